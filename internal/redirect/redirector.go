@@ -11,7 +11,6 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
-	"time"
 	"unsafe"
 
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -57,7 +56,7 @@ type Redirector struct {
 	lease   *lease
 	loader  *loader
 	view    atomic.Pointer[view] // nil until the feed has been read once
-	domains atomic.Pointer[map[string]*link.Domain]
+	hosts   atomic.Pointer[hosts]
 	rebuild postgres.Wake
 	ready   atomic.Bool
 }
@@ -100,48 +99,6 @@ func (r *Redirector) Run(ctx context.Context) error {
 func (r *Redirector) Ready() error {
 	if !r.ready.Load() {
 		return errors.New("starting: reading the links")
-	}
-	return nil
-}
-
-// Found is the outcome of a look-up.
-type Found struct {
-	Target    *Target // nil if no link has the code
-	Elsewhere string  // where the domain sends such a visit, if anywhere
-	Unchecked bool    // there is no Target, but that may be only because Postgres does not answer
-}
-
-// Find looks a code up. The strings may point into a request's buffers; key is room to work in.
-func (r *Redirector) Find(now time.Time, host, code string, key []byte) Found {
-	current := r.lease.covers(now) || r.lease.await(now)
-	v := r.view.Load()
-	if v == nil {
-		return Found{Unchecked: true}
-	}
-	domain := r.domain(host)
-	switch {
-	case domain == nil:
-		return Found{Unchecked: !current}
-	case code == "":
-		return Found{Elsewhere: domain.RootURL, Unchecked: !current && domain.RootURL == ""}
-	}
-	targets, err := r.targets(v, link.AppendKey(key[:0], domain.Host, code), code)
-	if i := link.Match(targets, code); i >= 0 {
-		return Found{Target: targets[i]}
-	}
-	if err != nil || !current {
-		return Found{Unchecked: true}
-	}
-	return Found{Elsewhere: domain.NotFoundURL}
-}
-
-// domain returns nil for a name that nobody has added, which must not serve the main host's links as its own.
-func (r *Redirector) domain(host string) *link.Domain {
-	if domain := (*r.domains.Load())[link.Hostname(host)]; domain != nil {
-		return domain
-	}
-	if r.Site.IsMain(host) {
-		return &r.Main
 	}
 	return nil
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -79,16 +78,6 @@ func (r *Redirector) readPage(ctx context.Context) (more bool, err error) {
 	return more, nil
 }
 
-// changesDomains looks for the key of an empty code.
-func changesDomains(changes []feed.Change) bool {
-	for _, change := range changes {
-		if len(change.Keys) == 1 && strings.HasSuffix(change.Keys[0], "/") {
-			return true
-		}
-	}
-	return false
-}
-
 // startAfresh forgets everything. Until the new filter is built, every code is looked up.
 func (r *Redirector) startAfresh(ctx context.Context) error {
 	head, err := feed.Head(ctx, r.lease.pool)
@@ -103,20 +92,6 @@ func (r *Redirector) startAfresh(ctx context.Context) error {
 		r.Log.Warn("Postgres has been restored or has failed over: reloading all links")
 	}
 	r.rebuild.Send()
-	return nil
-}
-
-func (r *Redirector) loadDomains(ctx context.Context) error {
-	rows, _ := r.lease.pool.Query(ctx, `SELECT host, root_url, not_found_url, created_at FROM domains`)
-	domains, err := pgx.CollectRows(rows, pgx.RowToAddrOfStructByPos[link.Domain])
-	if err != nil {
-		return fmt.Errorf("reading the domains: %w", err)
-	}
-	byHost := make(map[string]*link.Domain, len(domains))
-	for _, domain := range domains {
-		byHost[domain.Host] = domain
-	}
-	r.domains.Store(&byHost)
 	return nil
 }
 

@@ -93,12 +93,6 @@ func (r *Reader) History(ctx context.Context, l *link.Link) ([]link.Edit, error)
 	return append(edits, link.Edit{Version: 1, At: l.CreatedAt, Actor: l.CreatedBy, Changes: map[string]link.Change{}}), err
 }
 
-// Domains returns a workspace's own domains, by name.
-func (r *Reader) Domains(ctx context.Context, workspace uint64) ([]link.Domain, error) {
-	return collect[link.Domain](ctx, r, `
-		SELECT host, root_url, not_found_url, created_at FROM domains WHERE workspace_id = $1 ORDER BY host`, workspace)
-}
-
 // Templates returns a workspace's UTM templates, by name.
 func (r *Reader) Templates(ctx context.Context, workspace uint64) ([]link.Template, error) {
 	return collect[link.Template](ctx, r, `SELECT name, utm FROM utm_templates WHERE workspace_id = $1 ORDER BY name`, workspace)
