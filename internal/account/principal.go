@@ -23,4 +23,8 @@ type Principal struct {
 	Name      string // how histories name the caller: an email address, or a key's name
 	User      uint64 // the person signed in, or the one who made the key; 0 for a key of the operator
 	Key       uint64 // the API key in use; 0 in a session
+
+	// Operator is true for an owner of the operator's workspace, whichever workspace they are acting in, and for that
+	// workspace's admin keys. Operators manage the whole server.
+	Operator bool
 }

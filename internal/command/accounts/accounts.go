@@ -21,6 +21,9 @@ import (
 // operator is how lists name whoever has the server's command line.
 const operator = "the operator"
 
+// operators selects the ids of the users who manage the server: the owners of the first workspace.
+const operators = `SELECT user_id FROM members JOIN installation ON workspace_id = first_workspace WHERE role = 'owner'`
+
 // Service is safe for concurrent use, also from several processes.
 type Service struct {
 	pool     *pgxpool.Pool

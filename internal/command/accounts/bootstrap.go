@@ -52,7 +52,7 @@ func (s *Service) Bootstrap(ctx context.Context, dir string) error {
 
 // Operator returns the principal of someone who has the database itself, acting on one workspace.
 func Operator(workspace uint64) account.Principal {
-	return account.Principal{Workspace: workspace, Role: account.Owner, Name: operator}
+	return account.Principal{Workspace: workspace, Role: account.Owner, Name: operator, Operator: true}
 }
 
 // ensureKeyFile returns the key in dir, writing a new one unless a whole one is there. Either way it is on disk.

@@ -64,6 +64,7 @@ func (s *Service) lookUpKey(ctx context.Context, hash []byte) (account.Principal
 		scope account.Scope
 		maker account.Role
 		life  time.Duration
+		first bool
 	)
 	err := s.pool.QueryRow(ctx, `
 		WITH used AS (
@@ -71,9 +72,11 @@ func (s *Service) lookUpKey(ctx context.Context, hash []byte) (account.Principal
 			WHERE hash = $1 AND coalesce(last_used_at < now() - interval '1 minute', true)
 				AND coalesce(expires_at > now(), true))
 		SELECT k.id, k.workspace_id, coalesce(k.user_id, 0), k.name, k.scope, coalesce(m.role, 'owner'),
-			least(k.expires_at, now() + interval '1 hour') - now()
+			least(k.expires_at, now() + interval '1 hour') - now(),
+			EXISTS (SELECT FROM installation WHERE first_workspace = k.workspace_id)
 		FROM api_keys k LEFT JOIN members m USING (workspace_id, user_id)
-		WHERE k.hash = $1`, hash).Scan(&who.Key, &who.Workspace, &who.User, &who.Name, &scope, &maker, &life)
+		WHERE k.hash = $1`, hash).
+		Scan(&who.Key, &who.Workspace, &who.User, &who.Name, &scope, &maker, &life, &first)
 	switch {
 	case errors.Is(err, pgx.ErrNoRows):
 		return who, 0, unknownKey()
@@ -86,6 +89,7 @@ func (s *Service) lookUpKey(ctx context.Context, hash []byte) (account.Principal
 	if who.Role = scope.Role(); !maker.Includes(who.Role) {
 		who.Role = maker
 	}
+	who.Operator = first && who.Role == account.Owner
 	return who, life, nil
 }
 

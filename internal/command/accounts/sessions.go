@@ -72,11 +72,11 @@ func startSession(ctx context.Context, tx pgx.Tx, l login, workspace uint64) (st
 func (s *Service) Resume(ctx context.Context, token string, preferred uint64) (account.Principal, error) {
 	var who account.Principal
 	err := s.pool.QueryRow(ctx, `
-		SELECT u.id, u.email, coalesce(m.workspace_id, 0), coalesce(m.role, '')
+		SELECT u.id, u.email, coalesce(m.workspace_id, 0), coalesce(m.role, ''), u.id IN (`+operators+`)
 		FROM sessions s JOIN users u ON u.id = s.user_id LEFT JOIN members m ON m.user_id = u.id
 		WHERE s.hash = $1 AND s.expires_at > now()
 		ORDER BY m.workspace_id = $2 DESC, m.workspace_id = s.workspace_id DESC, m.workspace_id
-		LIMIT 1`, digest(token), preferred).Scan(&who.User, &who.Name, &who.Workspace, &who.Role)
+		LIMIT 1`, digest(token), preferred).Scan(&who.User, &who.Name, &who.Workspace, &who.Role, &who.Operator)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return who, fault.New(fault.Unauthorized, "the session has ended: sign in again")
 	}

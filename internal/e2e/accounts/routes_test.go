@@ -23,6 +23,8 @@ type victim struct {
 	viewer  person
 	revoked rig.Caller
 
+	operatorsWriter, operatorsEditor rig.Caller // of the operator's workspace, but not operators
+
 	code, spare, link, clickID string
 	paths                      map[string]string // of the things that have ids
 }
@@ -44,6 +46,9 @@ func newVictim(t *testing.T, c *rig.Cluster) victim {
 		nothing: stranger(t, c), anyone: reader, asViewer: reader, asEditor: writer, asOwner: v.Caller,
 		asPerson: member(t, c, v.Caller, "viewer").Caller,
 	}
+	v.keys[asOperator] = c.Admin.For(t)
+	_, v.operatorsWriter = newKey(t, c, v.keys[asOperator], "write")
+	v.operatorsEditor = member(t, c, v.keys[asOperator], "editor").Caller
 	var id string
 	id, v.revoked = newKey(t, c, v.Caller, "admin")
 	v.Delete(v1 + "/keys/" + id).Want(204)

@@ -22,13 +22,14 @@ import (
 type need string
 
 const (
-	nothing  need = "public"
-	anyone   need = "authenticated"
-	asViewer need = "viewer"
-	asEditor need = "editor"
-	asOwner  need = "owner"
-	asPerson need = "signed-in"
-	asReader need = "a share's token" // which the document counts as public, since it is neither a key nor a session
+	nothing    need = "public"
+	anyone     need = "authenticated"
+	asViewer   need = "viewer"
+	asEditor   need = "editor"
+	asOwner    need = "owner"
+	asPerson   need = "signed-in"
+	asOperator need = "operator"
+	asReader   need = "a share's token" // which the document counts as public, since it is neither a key nor a session
 )
 
 // routeCase is a request that works for the victim, and names the victim's things wherever the route lets it.
@@ -61,6 +62,10 @@ func TestNoRouteLetsThroughWhomItShouldNot(t *testing.T) {
 		asEditor: {"a read key": v.keys[asViewer], "a viewer": v.viewer.Caller},
 		asOwner:  {"a read key": v.keys[asViewer], "a viewer": v.viewer.Caller, "a write key": v.keys[asEditor]},
 		asPerson: {"a read key": v.keys[asViewer], "an admin key": v.keys[asOwner], "a foreign key": outsider.Caller},
+		asOperator: {
+			"an admin key": v.keys[asOwner], "a foreign key": outsider.Caller, "an owner": outsiders["session"],
+			"the operator's write key": v.operatorsWriter, "the operator's editor": v.operatorsEditor,
+		},
 	}
 	_, outsiders["share"] = share(t, c, outsider.Caller, "Outsider")
 	before := v.snapshot(t, c)

@@ -19,6 +19,7 @@ const (
 	public        account.Role = "public"        // needs no credentials
 	authenticated account.Role = "authenticated" // needs any key or session
 	signedIn      account.Role = "signed-in"     // is about a person, so it needs a session
+	operator      account.Role = "operator"      // is about the whole server; see account.Principal.Operator
 )
 
 // workspaceHeader keeps a browser tab in its workspace when another tab has switched the session.
@@ -38,7 +39,9 @@ func (a *api) authorize(c *call, access account.Role) error {
 	switch {
 	case access == signedIn && c.who.Key != 0:
 		return fault.New(fault.Forbidden, "this is for a user who is signed in, not for an API key")
-	case access == signedIn || access == authenticated:
+	case access == operator && !c.who.Operator:
+		return fault.New(fault.Forbidden, "this is for the server's operators: the owners of its first workspace")
+	case access == signedIn || access == authenticated || access == operator:
 		return nil
 	}
 	return checkRole(c, access)

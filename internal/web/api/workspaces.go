@@ -13,6 +13,7 @@ type me struct {
 	User       *accounts.User       `json:"user" doc:"Null for an API key."`
 	Workspace  *accounts.Workspace  `json:"workspace" doc:"The one that requests act on. Null for a member of none."`
 	Workspaces []accounts.Workspace `json:"workspaces"`
+	Operator   bool                 `json:"operator" doc:"The caller manages the server: an owner of its first workspace, or an admin key of it."`
 }
 
 // TransformSchema says which fields may be null, which huma cannot do for an object.
@@ -92,7 +93,7 @@ func (a *api) replyMe(c *call) (*reply[me], error) {
 	if err != nil {
 		return nil, err
 	}
-	body := me{Workspaces: orEmpty(workspaces)}
+	body := me{Workspaces: orEmpty(workspaces), Operator: c.who.Operator}
 	for _, workspace := range workspaces {
 		if workspace.ID == c.who.Workspace {
 			body.Workspace = &workspace

@@ -14,7 +14,10 @@ import { loadedRegion } from "../../ui/states.js";
 /** @typedef {{paths: Record<string, Record<string, Operation>>, components: {schemas: Record<string, Schema>}}} Spec */
 
 /** @type {Record<string, string>} */
-const access = { "viewer": "Any key", "authenticated": "Any key", "editor": "Write key", "owner": "Admin key", "public": "No key", "signed-in": "Session only" };
+const access = {
+  "viewer": "Any key", "authenticated": "Any key", "editor": "Write key", "owner": "Admin key",
+  "operator": "Operator’s admin key", "public": "No key", "signed-in": "Session only",
+};
 
 /** @param {Visit} visit */
 export default function reference({ signal }) {
