@@ -26,6 +26,7 @@ type Querier interface {
 }
 
 // Open checks the URL and returns a pool. It connects on first use, so the server may still be down.
+// The pool is shared fairly between the tenants that contexts name.
 func Open(url string) (*pgxpool.Pool, error) {
 	config, err := pgxpool.ParseConfig(url)
 	if err != nil {
@@ -39,6 +40,7 @@ func Open(url string) (*pgxpool.Pool, error) {
 	config.ConnConfig.ConnectTimeout = cmp.Or(config.ConnConfig.ConnectTimeout, 5*time.Second)
 	// PgBouncer hands notifications to whichever client has the connection; pgx would keep them for ever.
 	config.ConnConfig.OnNotification = func(*pgconn.PgConn, *pgconn.Notification) {}
+	config.ConnConfig.Tracer = newFairPool(int(config.MaxConns))
 	return pgxpool.NewWithConfig(context.Background(), config)
 }
 

@@ -1,0 +1,31 @@
+package fair
+
+import (
+	"context"
+	"net/netip"
+)
+
+// Tenant is whom work is done for. It travels in a context, so that each shared resource can charge the work to it.
+// The zero Tenant is Hoplog itself.
+type Tenant struct {
+	Workspace uint64
+	Public    bool       // the readers of the workspace's shared reports, who must not crowd out its members
+	Address   netip.Addr // of a caller who has no workspace, or has not been identified yet
+}
+
+type tenantKey struct{}
+
+// WithTenant returns a context whose work is charged to a tenant.
+func WithTenant(ctx context.Context, tenant Tenant) context.Context {
+	return context.WithValue(ctx, tenantKey{}, tenant)
+}
+
+// WithoutTenant returns a context whose work is Hoplog's own. Work under a lock that all tenants share needs one, or
+// the others would wait while the holder waits for its own tenant's share of something else.
+func WithoutTenant(ctx context.Context) context.Context { return WithTenant(ctx, Tenant{}) }
+
+// TenantOf returns whom a context's work is charged to.
+func TenantOf(ctx context.Context) Tenant {
+	tenant, _ := ctx.Value(tenantKey{}).(Tenant)
+	return tenant
+}
