@@ -1,6 +1,7 @@
 package link
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"slices"
@@ -92,8 +93,31 @@ func (o *Options) checkLimits() error {
 }
 
 func checkPeriod(startField string, start *time.Time, endField string, end *time.Time) error {
+	if err := cmp.Or(checkYear(startField, start), checkYear(endField, end)); err != nil {
+		return err
+	}
 	if start != nil && end != nil && !end.After(*start) {
 		return invalid(endField, "must be after %s", startField)
+	}
+	return nil
+}
+
+// checkYear refuses a time that JSON, in which options are stored, cannot hold.
+func checkYear(field string, t *time.Time) error {
+	if t == nil {
+		return nil
+	}
+	if _, err := t.MarshalJSON(); err != nil {
+		return invalid(field, "must be a time from the year 0 to the year 9999")
+	}
+	return nil
+}
+
+// CheckRecordTime refuses a time of creation or change that ClickHouse's copy of the link cannot hold. The zero time
+// stands for now.
+func CheckRecordTime(field string, t time.Time) error {
+	if year := t.UTC().Year(); !t.IsZero() && (year < 1970 || year > 2105) {
+		return invalid(field, "must be a time from the year 1970 to the year 2105")
 	}
 	return nil
 }
@@ -154,7 +178,10 @@ func (p *Preview) check() (err error) {
 	if err := CheckText("preview.title", &p.Title, MaxTitle); err != nil {
 		return err
 	}
-	if err := CheckText("preview.description", &p.Description, MaxTitle); err != nil {
+	// The description is the one text that may have several lines.
+	p.Description = strings.TrimSpace(strings.ReplaceAll(p.Description, "\r\n", "\n"))
+	oneLine := strings.ReplaceAll(p.Description, "\n", " ")
+	if err := CheckText("preview.description", &oneLine, MaxTitle); err != nil {
 		return err
 	}
 	if p.Image != "" {

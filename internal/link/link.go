@@ -23,6 +23,8 @@ type Link struct {
 	CreatedBy      string
 	UpdatedAt      time.Time
 	Version        int // 1 at creation, one more with each edit
+	// Partial means that the stored link has an option of a later release, which Options lacks. See CheckWhole.
+	Partial bool
 }
 
 // Settings is the part of a link that its owner writes.
@@ -93,6 +95,31 @@ func (s *Settings) Destinations() []Destination {
 		all = append(all, Destination{itemField("variants", i, "url"), &s.Variants[i].URL})
 	}
 	return all
+}
+
+// Size returns about how many bytes the link takes, in memory or as JSON.
+func (l *Link) Size() int {
+	size := 300 + len(l.URL) + len(l.Title) + len(l.FallbackURL) + len(l.PasswordHash) + listSize(l.Codes) +
+		listSize(l.Tags) + len(l.Preview.Title) + len(l.Preview.Description) + len(l.Preview.Image)
+	for _, value := range l.UTM.values() {
+		size += len(*value)
+	}
+	for i := range l.Rules {
+		r := &l.Rules[i]
+		size += 250 + len(r.Name) + len(r.URL) + listSize(r.Devices) + listSize(r.OS) + listSize(r.Countries) +
+			listSize(r.Languages) + listSize(r.Weekdays)
+	}
+	for _, v := range l.Variants {
+		size += 250 + len(v.Name) + len(v.URL)
+	}
+	return size
+}
+
+func listSize(items []string) (size int) {
+	for _, item := range items {
+		size += 16 + len(item)
+	}
+	return size
 }
 
 // Domain is a host for short links, other than the main one. It belongs to one workspace.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"net/url"
+	"slices"
 	"strings"
 
 	whatwg "github.com/nlnwa/whatwg-url/url"
@@ -18,6 +19,8 @@ type Site struct {
 	Host   string // the main host, with its port if it has one
 	// Guessed means that the operator has not named the main host, so that any name may be it.
 	Guessed bool
+	// Former holds the other names that the main host has had. Only the API's Site has them.
+	Former []string
 }
 
 // ParseSite reads a base URL such as https://s.example.com.
@@ -38,6 +41,9 @@ func (s Site) IsMain(host string) bool {
 	return s.Guessed || name == Hostname(s.Host) || IsBareHost(name)
 }
 
+// IsFormer reports whether a request's Host is a name that the main host had earlier.
+func (s Site) IsFormer(host string) bool { return slices.Contains(s.Former, Hostname(host)) }
+
 // DomainName returns how a link's stored domain is shown.
 func (s Site) DomainName(domain string) string { return cmp.Or(domain, s.Host) }
 
@@ -47,7 +53,7 @@ func (s Site) Domain(field, name string) (string, error) {
 		return "", nil
 	}
 	host, err := ParseHost(field, name)
-	if err != nil || host == Hostname(s.Host) {
+	if err != nil || host == Hostname(s.Host) || s.IsFormer(host) {
 		return "", err
 	}
 	return host, nil

@@ -61,6 +61,7 @@ func (s *Service) Import(ctx context.Context, who account.Principal, links []lin
 		l := &c.link
 		l.ID, l.Workspace, l.CreatedBy = 0, who.Workspace, cmp.Or(l.CreatedBy, who.Name)
 		errs := []error{s.Policy.Check(&l.Settings), link.CheckText("created_by", &l.CreatedBy, link.MaxTitle), checkOwnCodes(l)}
+		errs = append(errs, link.CheckRecordTime("created_at", l.CreatedAt), link.CheckRecordTime("updated_at", l.UpdatedAt))
 		for _, code := range l.Codes {
 			errs = append(errs, link.CheckImportedCode("code", code))
 		}

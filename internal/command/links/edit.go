@@ -45,11 +45,12 @@ func (s *Service) Edit(ctx context.Context, who account.Principal, edits []Edit)
 
 // Delete removes links. Their codes stay with the workspace. Each Result has the link as it was.
 func (s *Service) Delete(ctx context.Context, who account.Principal, refs []Ref) ([]Result, error) {
-	remove := func(_ context.Context, u *unit, old *link.Link) (*link.Link, error) {
-		u.replace(old, nil)
-		return old, nil
-	}
-	return s.changeEach(ctx, who, refs, func(int) (change, error) { return remove, nil })
+	return s.changeEach(ctx, who, refs, func(int) (change, error) { return deleteLink, nil })
+}
+
+func deleteLink(_ context.Context, u *unit, old *link.Link) (*link.Link, error) {
+	u.replace(old, nil)
+	return old, nil
 }
 
 // change acts on a link whose keys are loaded, and returns the link to answer with.
@@ -85,7 +86,7 @@ func (s *Service) changeEach(ctx context.Context, who account.Principal, refs []
 			case old == nil || old.Workspace != who.Workspace:
 				result.Err = link.NotFound(ref.Code)
 			case !matches(ref.IfMatch, old):
-				result.Err = fault.New(fault.Stale, "the link has changed since it was read; its ETag is now %s", old.ETag())
+				result.Err = fault.New(fault.Stale, "someone has changed the link since you read it")
 			default:
 				if result.Err = u.load(ctx, keysOf(old)...); result.Err == nil {
 					result.Link, result.Err = changes[i](ctx, u, old)
@@ -123,6 +124,9 @@ func (s *Service) editor(ctx context.Context, who account.Principal, patch json.
 		template, err = s.template(ctx, who, extras.UTMTemplate)
 	}
 	return func(ctx context.Context, u *unit, old *link.Link) (*link.Link, error) {
+		if err := old.CheckWhole(); err != nil {
+			return nil, err
+		}
 		base := *old
 		if extras.UTMTemplate != "" {
 			base.UTM = template

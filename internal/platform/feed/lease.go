@@ -15,6 +15,25 @@ import (
 // Term is how long a lease lasts, and so the longest that a dead redirector delays a write.
 const Term = time.Second
 
+// A Level says which protections a redirector enforces. One of an earlier release ignores those that came after it, so
+// a writer checks with Enforced before it stores one.
+type Level int
+
+// The levels. The first release has level 1.
+const (
+	// DisabledWorkspaces is the level that refuses the links of a disabled workspace, and any link with an option that
+	// it does not know. New link options therefore need no level above it.
+	DisabledWorkspaces Level = 2
+
+	ownLevel = DisabledWorkspaces
+)
+
+// Enforced queues the question whether every redirector that holds a lease has reached a level.
+func Enforced(batch *pgx.Batch, level Level, enforced *bool) {
+	batch.Queue(`SELECT NOT EXISTS (SELECT FROM leases WHERE level < $1 AND expires_at > clock_timestamp())`, level).
+		QueryRow(func(row pgx.Row) error { return row.Scan(enforced) })
+}
+
 const ackChannel = "hoplog_acks"
 
 // Lease makes writers wait for its holder. A holder that calls Renew and then reads the feed to its end has seen
@@ -32,9 +51,10 @@ func NewLease(pool *pgxpool.Pool) *Lease {
 // Renew takes or extends the lease. A lease that is new has passed nothing until the next Ack.
 func (l *Lease) Renew(ctx context.Context) error {
 	_, err := l.pool.Exec(ctx, `
-		INSERT INTO leases (holder, seq, expires_at) VALUES ($1, -1, clock_timestamp() + make_interval(secs => $2))
+		INSERT INTO leases (holder, seq, expires_at, level)
+		VALUES ($1, -1, clock_timestamp() + make_interval(secs => $2), $3)
 		ON CONFLICT (holder) DO UPDATE SET expires_at = greatest(excluded.expires_at, leases.expires_at)`,
-		l.holder, Term.Seconds())
+		l.holder, Term.Seconds(), ownLevel)
 	if err != nil {
 		return fmt.Errorf("renewing the lease: %w", err)
 	}

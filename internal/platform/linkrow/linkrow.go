@@ -17,12 +17,12 @@ const Columns = `links.id, links.workspace_id, links.domain, links.codes, links.
 // Scan reads one link. It suits pgx.CollectRows.
 func Scan(row pgx.CollectableRow) (*link.Link, error) {
 	var l link.Link
-	var options *link.Options
+	var options []byte
 	err := row.Scan(&l.ID, &l.Workspace, &l.Domain, &l.Codes, &l.Aliases, &l.URL, &l.Title, &l.Tags, &l.Archived,
 		&options, &l.PasswordHash, &l.ImportedClicks, &l.CreatedAt, &l.CreatedBy, &l.UpdatedAt, &l.Version)
-	if options != nil {
-		l.Options = *options
-	}
+	var unknown error
+	l.Options, unknown = link.ParseOptions(options)
+	l.Partial = unknown != nil
 	l.CreatedAt, l.UpdatedAt = l.CreatedAt.UTC(), l.UpdatedAt.UTC()
 	return &l, err
 }
