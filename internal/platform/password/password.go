@@ -1,5 +1,6 @@
 // Package password hashes passwords with Argon2id. However many requests arrive, a Hasher works on only a few at a
-// time, so that guessing cannot take the memory or the processors that redirects need.
+// time, so that guessing cannot take the memory or the processors that redirects need. Parties that wait take turns,
+// so that none can starve another.
 package password
 
 import (
@@ -17,6 +18,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"hoplog/internal/fault"
+	"hoplog/internal/platform/fair"
 )
 
 const (
@@ -39,17 +41,30 @@ const (
 	prefix     = "$argon2id$v=19$"
 )
 
+// ErrBusy means that a password has waited too long for its turn.
+var ErrBusy = &fault.Error{
+	Kind:       fault.Unavailable,
+	Message:    "too many passwords are being checked; try again in a moment",
+	RetryAfter: time.Second,
+}
+
 var errFormat = errors.New("not an Argon2id hash of an accepted cost")
 
 // Hasher makes and checks hashes. It is safe for concurrent use.
 type Hasher struct {
-	slots chan struct{}
+	slots *fair.Semaphore[any]
+	party any
 }
 
 // New returns a Hasher that uses at most half of the processors.
 func New() *Hasher {
-	return &Hasher{slots: make(chan struct{}, min(max(runtime.GOMAXPROCS(0)/2, 1), maxAtOnce))}
+	slots := min(max(runtime.GOMAXPROCS(0)/2, 1), maxAtOnce)
+	return &Hasher{slots: fair.New[any](slots, slots)}
 }
+
+// For returns a Hasher with the same slots that works on behalf of a party, such as a workspace's id or a client's
+// address. The party must be comparable. All work that names no party counts as that of one party.
+func (h *Hasher) For(party any) *Hasher { return &Hasher{slots: h.slots, party: party} }
 
 // Hash returns a salted hash in the PHC string format, which carries its own version and cost.
 func (h *Hasher) Hash(ctx context.Context, password string) (string, error) {
@@ -86,18 +101,13 @@ func Valid(hash string) bool {
 }
 
 func (h *Hasher) derive(ctx context.Context, password string, p parts) ([]byte, error) {
-	select {
-	case h.slots <- struct{}{}:
-		defer func() { <-h.slots }()
-	case <-time.After(maxWait):
-		return nil, &fault.Error{
-			Kind:       fault.Unavailable,
-			Message:    "too many passwords are being checked; try again in a moment",
-			RetryAfter: time.Second,
-		}
-	case <-ctx.Done():
-		return nil, ctx.Err()
+	waiting, cancel := context.WithTimeoutCause(ctx, maxWait, ErrBusy)
+	defer cancel()
+	release, err := h.slots.Acquire(waiting, h.party)
+	if err != nil {
+		return nil, context.Cause(waiting)
 	}
+	defer release()
 	// Keyboards differ in whether they send an accented letter as one code point or as two.
 	return argon2.IDKey([]byte(norm.NFC.String(password)), p.salt, p.passes, p.memory, p.lanes, keySize), nil
 }

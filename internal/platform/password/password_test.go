@@ -4,7 +4,10 @@ import (
 	"context"
 	"errors"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
+	"testing/synctest"
 )
 
 func TestOnlyThePasswordMatchesItsHash(t *testing.T) {
@@ -43,12 +46,40 @@ func TestAHashOfAnotherFormOrARuinousCostIsRefused(t *testing.T) {
 
 func TestWorkWaitsForAFreeSlot(t *testing.T) {
 	h := New()
-	for range cap(h.slots) {
-		h.slots <- struct{}{}
+	if _, err := h.slots.AcquireN(t.Context(), "another party", maxAtOnce); err != nil {
+		t.Fatal(err)
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	if _, err := h.Hash(ctx, "secret"); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
+}
+
+func TestAPartyDoesNotWaitBehindAnothersQueue(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const queued = 200
+		h := New()
+		release, _ := h.slots.AcquireN(t.Context(), "a third party", maxAtOnce)
+		flood, stop := context.WithCancel(t.Context())
+		var hashed atomic.Int64
+		var all sync.WaitGroup
+		for range queued {
+			all.Go(func() {
+				if _, err := h.For("busy").Hash(flood, "secret"); err == nil {
+					hashed.Add(1)
+				}
+			})
+		}
+		synctest.Wait()
+		all.Go(func() {
+			defer stop()
+			if _, err := h.For("quiet").Hash(t.Context(), "secret"); err != nil || hashed.Load() > queued/2 {
+				t.Errorf("it came after %d of the other party's %d hashes: %v", hashed.Load(), queued, err)
+			}
+		})
+		synctest.Wait()
+		release()
+		all.Wait()
+	})
 }
