@@ -22,4 +22,9 @@ type Event struct {
 	QR        bool
 	Head      bool
 	Prefetch  bool
+
+	// VisitorUTM is how many bytes at the start of UTM came from the visitor's query. The rest are the link's own.
+	VisitorUTM int
+	// Installation says whose workspace and link ids these are. The journal sets it; the first release left it 0.
+	Installation uint32
 }

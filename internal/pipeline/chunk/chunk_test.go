@@ -51,7 +51,9 @@ func TestARecordIsWhatTheSchemaSays(t *testing.T) {
 		t.Fatal(err)
 	}
 	schema := files[0].Messages().ByName("Chunk")
-	record := build(5, 100, sample).Encode()
+	full := sample
+	full.Installation, full.VisitorUTM = 9, 15
+	record := build(5, 100, full).Encode()
 	message, err := snappy.DecodeStrict(nil, record[1:])
 	if err != nil || record[0] != 1 {
 		t.Fatalf("version %d, error %v", record[0], err)
@@ -68,10 +70,10 @@ func TestARecordIsWhatTheSchemaSays(t *testing.T) {
 	}
 	got.Clear(schema.Fields().ByName("checksum"))
 	first.Clear(first.Descriptor().Fields().ByName("checksum"))
-	err = prototext.Unmarshal([]byte(`source: 5 start: 100 end: 201 clicks {
+	err = prototext.Unmarshal([]byte(`source: 5 start: 100 end: 206 clicks {
 		time: 1800000000123 workspace: 7 link: 99 code: "launch" visitor: 12345678901234567890 network: "\xcb\x00\x71"
 		user_agent: "Mozilla/5.0" referrer: "example.com" language: "de-AT,de" utm: "utm_source=mail" variant: "b"
-		nonce: 42 flags: 5 }`), want)
+		nonce: 42 flags: 5 installation: 9 visitor_utm: 15 }`), want)
 	if err != nil || !proto.Equal(got, want) {
 		t.Fatalf("got %v\nwant %v\n%v", got, want, err)
 	}
@@ -124,8 +126,9 @@ func TestTheLargestClickFitsAFrame(t *testing.T) {
 	c, err := Decode(build(1, 0, click.Event{
 		Time: -1, Workspace: most, Link: most, Nonce: most, Network: netip.MustParseAddr("2001:db8::"), QR: true,
 		Code: long, UserAgent: long, Referrer: long, Language: long, UTM: long, Variant: long,
+		Installation: uint32(most), VisitorUTM: len(long),
 	}).Encode())
-	if err != nil || len(clicks(c)[0].UserAgent) != maxUserAgent {
+	if err != nil || len(clicks(c)[0].UserAgent) != maxUserAgent || clicks(c)[0].VisitorUTM != maxUTM {
 		t.Fatal(err)
 	}
 }

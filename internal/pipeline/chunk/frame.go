@@ -38,6 +38,8 @@ const (
 	fieldUTM
 	fieldVariant
 	fieldFlags
+	fieldInstallation
+	fieldVisitorUTM
 )
 
 const (
@@ -91,6 +93,8 @@ func PutFrame(dst []byte, source, position uint64, e *click.Event) int {
 	b = appendText(b, fieldUTM, e.UTM, maxUTM)
 	b = appendText(b, fieldVariant, e.Variant, maxName)
 	b = appendNumber(b, fieldFlags, flag(e.QR, flagQR)|flag(e.Head, flagHead)|flag(e.Prefetch, flagPrefetch))
+	b = appendNumber(b, fieldInstallation, uint64(e.Installation))
+	b = appendNumber(b, fieldVisitorUTM, uint64(e.VisitorUTM))
 
 	length := len(b) - lengthEnd
 	b[1], b[2], b[3] = byte(length)|0x80, byte(length>>7), checksumTag
@@ -114,7 +118,7 @@ func appendNumber(b []byte, field protowire.Number, n uint64) []byte {
 	if n == 0 {
 		return b
 	}
-	return protowire.AppendVarint(append(b, tag(field, protowire.VarintType)), n)
+	return protowire.AppendVarint(protowire.AppendTag(b, field, protowire.VarintType), n)
 }
 
 func appendText(b []byte, field protowire.Number, text string, limit int) []byte {
@@ -201,6 +205,10 @@ func setField(e *click.Event, field protowire.Number, number uint64, text string
 		e.Variant = text
 	case fieldFlags:
 		e.QR, e.Head, e.Prefetch = number&flagQR != 0, number&flagHead != 0, number&flagPrefetch != 0
+	case fieldInstallation:
+		e.Installation = uint32(number)
+	case fieldVisitorUTM: // UTM comes before it, and may have been cut
+		e.VisitorUTM = int(min(number, uint64(len(e.UTM))))
 	}
 }
 
