@@ -113,24 +113,18 @@ func (s *Service) identify(ctx context.Context, offer Offer, n Newcomer) (login,
 	return l, err
 }
 
-// JoinSignedIn uses up a token for the user of a session, and moves the session to the workspace.
-func (s *Service) JoinSignedIn(ctx context.Context, session, token string) error {
+// JoinSignedIn uses up a token for a user who is signed in, and returns the workspace that it was for.
+func (s *Service) JoinSignedIn(ctx context.Context, who account.Principal, token string) (workspace uint64, err error) {
 	offer, err := s.Offer(ctx, token)
 	if err != nil {
-		return err
-	}
-	who, err := s.Resume(ctx, session, 0)
-	if err != nil {
-		return err
+		return 0, err
 	}
 	if err := offer.admits(who.Name); err != nil {
-		return err
+		return 0, err
 	}
-	err = s.inWorkspace(ctx, offer.workspace, func(tx pgx.Tx) error { return offer.accept(ctx, tx, token, who.User) })
-	if err != nil {
-		return err
-	}
-	return s.Switch(ctx, session, offer.workspace)
+	return offer.workspace, s.inWorkspace(ctx, offer.workspace, func(tx pgx.Tx) error {
+		return offer.accept(ctx, tx, token, who.User)
+	})
 }
 
 func (o Offer) accept(ctx context.Context, tx pgx.Tx, token string, user uint64) error {

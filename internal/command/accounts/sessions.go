@@ -44,15 +44,17 @@ func wrongLogin() error {
 	return fault.New(fault.Unauthorized, "the email address or the password is wrong")
 }
 
-// startSession opens a session in the given workspace, or with 0 in that of the user's latest session. It fails if
+// startSession opens a session in the given workspace, or with 0 in the one that the user was last in. It fails if
 // the password has changed since it was checked: that change was meant to end every session.
 func startSession(ctx context.Context, tx pgx.Tx, l login, workspace uint64) (string, error) {
 	token := rand.Text()
 	tag, err := tx.Exec(ctx, `
+		WITH entered AS (
+			UPDATE users SET last_workspace = coalesce(nullif($4::bigint, 0), last_workspace)
+			WHERE id = $2 AND password_hash = $3 RETURNING id, last_workspace)
 		INSERT INTO sessions (hash, user_id, workspace_id, expires_at)
-		SELECT $1, id, coalesce(nullif($4::bigint, 0),
-			(SELECT workspace_id FROM sessions WHERE user_id = $2 ORDER BY expires_at DESC LIMIT 1)), now() + $5::interval
-		FROM users WHERE id = $2 AND password_hash = $3 FOR NO KEY UPDATE`, digest(token), l.id, l.hash, workspace, SessionLife)
+		SELECT $1, id, last_workspace, now() + $5::interval FROM entered`,
+		digest(token), l.id, l.hash, workspace, SessionLife)
 	if err != nil {
 		return "", fmt.Errorf("starting a session: %w", err)
 	}
@@ -78,7 +80,7 @@ func (s *Service) Resume(ctx context.Context, token string, preferred uint64) (a
 		ORDER BY m.workspace_id = $2 DESC, m.workspace_id = s.workspace_id DESC, m.workspace_id
 		LIMIT 1`, digest(token), preferred).Scan(&who.User, &who.Name, &who.Workspace, &who.Role, &who.Operator)
 	if errors.Is(err, pgx.ErrNoRows) {
-		return who, fault.New(fault.Unauthorized, "the session has ended: sign in again")
+		return who, fault.New(fault.Unauthorized, "the session has ended")
 	}
 	if err != nil {
 		return who, fmt.Errorf("looking up a session: %w", err)
@@ -86,10 +88,15 @@ func (s *Service) Resume(ctx context.Context, token string, preferred uint64) (a
 	return who, nil
 }
 
-// Switch moves a session to another of its user's workspaces.
+// Switch moves a session to another of its user's workspaces. The user's next session starts there too.
 func (s *Service) Switch(ctx context.Context, token string, workspace uint64) error {
-	tag, err := s.pool.Exec(ctx, `UPDATE sessions s SET workspace_id = m.workspace_id FROM members m
-		WHERE s.hash = $1 AND m.user_id = s.user_id AND m.workspace_id = $2`, digest(token), workspace)
+	// The user's row comes first, as in every other transaction that locks both.
+	tag, err := s.pool.Exec(ctx, `
+		WITH moved AS (
+			UPDATE users u SET last_workspace = $2 FROM sessions s JOIN members m USING (user_id)
+			WHERE s.hash = $1 AND m.workspace_id = $2 AND u.id = s.user_id RETURNING u.id)
+		UPDATE sessions SET workspace_id = $2 WHERE hash = $1 AND user_id IN (SELECT id FROM moved)`,
+		digest(token), workspace)
 	if err != nil {
 		return fmt.Errorf("switching workspace: %w", err)
 	}

@@ -34,6 +34,14 @@ func (s *Service) Workspaces(ctx context.Context, who account.Principal) ([]Work
 		FROM members m JOIN workspaces w ON w.id = m.workspace_id WHERE m.user_id = $1 ORDER BY w.id`, who.User)
 }
 
+// WorkspaceName returns the name of a workspace.
+func (s *Service) WorkspaceName(ctx context.Context, id uint64) (name string, err error) {
+	if err := s.pool.QueryRow(ctx, `SELECT name FROM workspaces WHERE id = $1`, id).Scan(&name); err != nil {
+		return "", fmt.Errorf("reading a workspace's name: %w", err)
+	}
+	return name, nil
+}
+
 // AllWorkspaces lists every workspace, for the operator.
 func (s *Service) AllWorkspaces(ctx context.Context) ([]Workspace, error) {
 	return list[Workspace](ctx, s, "workspaces",

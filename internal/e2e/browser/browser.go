@@ -57,7 +57,7 @@ func (b *Browser) Close() error {
 	return chromedp.Cancel(b.ctx)
 }
 
-// Tab is a page with cookies, storage and a cache of its own.
+// Tab is one page. It answers yes when the browser itself asks whether to leave.
 type Tab struct {
 	Context context.Context // for chromedp's own functions
 	Close   context.CancelFunc
@@ -66,10 +66,24 @@ type Tab struct {
 	problems []string
 }
 
-// NewTab opens a blank tab, 1280 by 900.
-func (b *Browser) NewTab() (*Tab, error) {
+// NewTab opens a blank tab, 1280 by 900, with cookies, storage and a cache of its own.
+func (b *Browser) NewTab() (*Tab, error) { return newTab(b.ctx, chromedp.WithNewBrowserContext()) }
+
+// NewSibling opens a blank tab that shares this one's cookies, and is closed with it.
+func (t *Tab) NewSibling() (*Tab, error) { return newTab(t.Context, chromedp.WithNewWindow(true)) }
+
+func newTab(parent context.Context, option chromedp.ContextOption) (*Tab, error) {
 	t := &Tab{}
-	t.Context, t.Close = chromedp.NewContext(b.ctx, chromedp.WithNewBrowserContext())
+	t.Context, t.Close = chromedp.NewContext(parent, option)
+	questions := chromedp.Events(t.Context, page.JavascriptDialogOpening)
+	go func() {
+		for _, err := range questions {
+			if err != nil {
+				return
+			}
+			_, _ = chromedp.Call(t.Context, page.HandleJavaScriptDialog, page.HandleJavaScriptDialogParams{Accept: true})
+		}
+	}()
 	messages := chromedp.Console(t.Context)
 	go func() {
 		for message, err := range messages {

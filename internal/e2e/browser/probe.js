@@ -21,7 +21,9 @@
     return /** @type {HTMLInputElement} */ (found instanceof HTMLLabelElement ? found.control : found);
   };
 
-  const isSettled = () => Boolean(document.querySelector("main")) && !document.querySelector("[aria-busy=true], .skeleton");
+  /** Behind the dialog that asks to sign in again, requests wait for as long as it is open. */
+  const isSettled = () => Boolean(document.querySelector("main")) &&
+    !(document.querySelector("dialog.sign-in") ?? document).querySelector("[aria-busy=true], .skeleton");
 
   /** When the page first had all of its content, in milliseconds since the navigation began. */
   let completeAt = 0;

@@ -50,6 +50,7 @@ type person struct {
 	base      string
 	email     string // set by join
 	downloads string
+	lastFile  string // the name of the latest download
 	refusals  []string
 }
 
@@ -57,15 +58,7 @@ func newPerson(t *testing.T) *person {
 	t.Helper()
 	tab, err := chromium(t).NewTab()
 	testenv.Must(t, err)
-	p := &person{Tab: tab, t: t, base: cluster(t).API.URL, downloads: t.TempDir()}
-	t.Cleanup(func() {
-		defer tab.Close()
-		for _, problem := range tab.ConsoleErrors() {
-			if !slices.ContainsFunc(p.refusals, func(refusal string) bool { return strings.Contains(problem, refusal) }) {
-				t.Errorf("console error: %s", problem)
-			}
-		}
-	})
+	p := personAt(t, tab, t.TempDir())
 	profile := chromedp.FromContext(tab.Context).BrowserContextID
 	_, err = chromedp.CallBrowser(tab.Context, cdpbrowser.SetDownloadBehavior,
 		cdpbrowser.SetDownloadBehaviorParams{Behavior: "allow", BrowserContextID: profile, DownloadPath: p.downloads})
@@ -77,6 +70,30 @@ func newPerson(t *testing.T) *person {
 		testenv.Must(t, err)
 	}
 	return p
+}
+
+func personAt(t *testing.T, tab *browser.Tab, downloads string) *person {
+	p := &person{Tab: tab, t: t, base: cluster(t).API.URL, downloads: downloads}
+	p.refusals = []string{"/api/v1/me?"} // a page asks this every few seconds, also during an outage that a test stages
+	t.Cleanup(func() {
+		defer tab.Close()
+		for _, problem := range tab.ConsoleErrors() {
+			if !slices.ContainsFunc(p.refusals, func(refusal string) bool { return strings.Contains(problem, refusal) }) {
+				t.Errorf("console error: %s", problem)
+			}
+		}
+	})
+	return p
+}
+
+// secondTab returns the same person in another tab of the same browser.
+func (p *person) secondTab() *person {
+	p.t.Helper()
+	tab, err := p.NewSibling()
+	testenv.Must(p.t, err)
+	other := personAt(p.t, tab, p.downloads)
+	other.base, other.email, other.refusals = p.base, p.email, slices.Clone(p.refusals)
+	return other
 }
 
 // newOwner returns a person who is signed in to a new workspace, and an API client of that workspace.
@@ -167,7 +184,7 @@ func (p *person) input(label string) inputState {
 	return await[inputState](p, "input", label)
 }
 
-// download clicks a link and returns the file that it gave.
+// download clicks a control and returns the file that it gave.
 func (p *person) download(name string) (content string) {
 	p.t.Helper()
 	p.click(name)
@@ -176,7 +193,8 @@ func (p *person) download(name string) (content string) {
 		if err != nil || len(files) != 1 || strings.HasSuffix(files[0].Name(), ".crdownload") {
 			return fmt.Errorf("want one finished download, got %v (%w)", files, err)
 		}
-		path := p.downloads + "/" + files[0].Name()
+		p.lastFile = files[0].Name()
+		path := p.downloads + "/" + p.lastFile
 		data, err := os.ReadFile(path)
 		if content = string(data); err != nil {
 			return err

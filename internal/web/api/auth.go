@@ -22,11 +22,17 @@ const (
 	operator      account.Role = "operator"      // is about the whole server; see account.Principal.Operator
 )
 
-// workspaceHeader keeps a browser tab in its workspace when another tab has switched the session.
-const workspaceHeader = "Hoplog-Workspace"
+// All the tabs of a browser share one cookie, so each request of the dashboard says whom and what its tab shows. It is
+// refused if the session is another user's by now, or if the caller cannot act in that workspace.
+const (
+	userHeader      = "Hoplog-User"
+	workspaceHeader = "Hoplog-Workspace"
+	workspaceQuery  = "workspace" // the same as the header, for addresses such as that of a picture
+)
 
 // authorize finds out who is calling, and refuses a caller who lacks the access or is past the rate limit.
 func (a *api) authorize(c *call, access account.Role) error {
+	moveWorkspaceToHeader(c)
 	if access == public {
 		return nil
 	}
@@ -47,20 +53,37 @@ func (a *api) authorize(c *call, access account.Role) error {
 	return checkRole(c, access)
 }
 
+// moveWorkspaceToHeader takes the workspace out of the query, where operations would refuse it as unknown.
+func moveWorkspaceToHeader(c *call) {
+	request := c.http.Request()
+	if query := request.URI().QueryArgs(); query.Has(workspaceQuery) {
+		request.Header.SetBytesV(workspaceHeader, query.Peek(workspaceQuery))
+		query.Del(workspaceQuery)
+		request.URI().SetQueryStringBytes(query.QueryString())
+	}
+}
+
 func (a *api) authenticate(c *call) (err error) {
 	// Any other scheme is meant for a proxy in front of Hoplog.
 	if scheme, key, _ := strings.Cut(c.http.Get(fiber.HeaderAuthorization), " "); strings.EqualFold(scheme, "Bearer") {
 		c.who, err = a.Accounts.Authenticate(c, strings.TrimSpace(key))
 		return err
 	}
-	token := a.sessionToken(c)
-	if token == "" {
+	if a.sessionToken(c) == "" && c.http.Get(userHeader) == "" {
 		return fault.New(fault.Unauthorized, "send an API key, as Authorization: Bearer KEY")
 	}
+	return a.resume(c)
+}
+
+// resume identifies the caller by the session cookie.
+func (a *api) resume(c *call) (err error) {
 	if err := checkOrigin(c); err != nil {
 		return err
 	}
-	c.who, err = a.Accounts.Resume(c, token, rowID(c.http.Get(workspaceHeader)).number())
+	c.who, err = a.Accounts.Resume(c, a.sessionToken(c), rowID(c.http.Get(workspaceHeader)).number())
+	if meant := c.http.Get(userHeader); err == nil && meant != "" && rowID(meant).number() != c.who.User {
+		return fault.New(fault.Unauthorized, "someone else has signed in with this browser")
+	}
 	return err
 }
 

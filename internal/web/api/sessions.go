@@ -63,7 +63,8 @@ func (a *api) sessionOperations() {
 	})
 	register(a, signedIn, huma.Operation{
 		OperationID: "switch-workspace", Method: http.MethodPatch, Path: "/session", Tags: tags, Summary: "Switch workspace",
-		Description: "One request can name another of the user's workspaces in the header " + workspaceHeader + ".",
+		Description: "Requests that name no workspace act on this one, and so does the user's next session. A request " +
+			"names one in the header " + workspaceHeader + " or in the query parameter " + workspaceQuery + ".",
 	}, func(c *call, in *struct{ Body workspaceChoice }) (*reply[me], error) {
 		return a.switchTo(c, in.Body.Workspace.number())
 	})
@@ -120,10 +121,17 @@ func (a *api) documentSessions() {
 
 func (a *api) join(c *call, in *struct{ Body joinForm }) (*reply[me], error) {
 	form, session := in.Body, a.sessionToken(c)
-	if form.Email != "" || session == "" {
+	if form.Email != "" || (session == "" && c.http.Get(userHeader) == "") {
 		return a.admit(c, accounts.Newcomer{Token: form.Token, Email: form.Email, Password: form.Password, Name: form.Name})
 	}
-	return a.enter(c, func() (string, error) { return session, a.Accounts.JoinSignedIn(c, session, form.Token) })
+	if err := a.resume(c); err != nil {
+		return nil, err
+	}
+	workspace, err := a.Accounts.JoinSignedIn(c, c.who, form.Token)
+	if err != nil {
+		return nil, err
+	}
+	return a.switchTo(c, workspace)
 }
 
 func (a *api) admit(c *call, newcomer accounts.Newcomer) (*reply[me], error) {

@@ -1,9 +1,11 @@
 // Picks the screen for the address, and asks for a sign-in where one is needed.
-import { api, unless } from "./lib/api.js";
 import { fill } from "./lib/dom.js";
-import { navigate, redraw, startRouter } from "./lib/router.js";
-import { me, setMe } from "./lib/session.js";
+import { loadPage, navigate, startRouter } from "./lib/router.js";
+import { loadMe, me, rememberWorkspace } from "./lib/session.js";
+import { inWorkspace } from "./lib/tab.js";
+import { watchAccess } from "./ui/access.js";
 import { frame, gate } from "./ui/frame.js";
+import { leave } from "./ui/leave.js";
 import { applyTheme, watchKeys } from "./ui/preferences.js";
 import { empty, failure, skeleton } from "./ui/states.js";
 
@@ -22,7 +24,7 @@ const root = /** @type {HTMLElement} */ (document.getElementById("app"));
 
 /** @param {Visit} visit */
 async function show(visit) {
-  document.querySelectorAll("dialog").forEach((dialog) => dialog.close());
+  for (const dialog of document.querySelectorAll("dialog")) if (!dialog.matches(".sign-in")) dialog.close();
   /** @type {HTMLElement} */
   let outlet = root;
   /** @param {HTMLElement} content */
@@ -40,31 +42,22 @@ async function show(visit) {
     const load = screens.find(([start]) => path.startsWith(start))?.[1];
     // A failure to load the screen is reported below, where it is loaded for use.
     load?.().catch(() => {});
-    if (!me && path !== "/app/setup") setMe(await api("GET", "/me").catch(unless(401)));
+    if (!me && path !== "/app/setup") await loadMe().then(rememberWorkspace);
     if (visit.signal.aborted) return;
     if (!me?.workspace || path === "/app/join" || path === "/app/setup") return present(await (await import("./views/entry.js")).default());
     if (/^\/app\/?$/.test(path)) return navigate("/app/links", { replace: true });
+    history.replaceState(null, "", inWorkspace(location.href));
 
-    outlet = frame(root, me);
+    outlet = frame(root);
     fill(outlet, skeleton());
     present(load ? await (await load()).default(visit) : empty("search", "There is no such page", "Check the address, or pick a section above."));
   } catch (error) {
-    const notice = failure(error, () => location.reload());
+    const notice = failure(error, () => loadPage());
     present(outlet === root ? gate("Something went wrong", "", notice) : notice);
   }
 }
 
-addEventListener("unauthorized", () => {
-  if (!me) return;
-  setMe(undefined);
-  redraw();
-});
-
-// Pictures and downloads cannot name a workspace, so the session follows the tab in use.
-addEventListener("focus", () => {
-  if (me?.workspace && me.workspaces.length > 1) api("PATCH", "/session", { body: { workspace: me.workspace.id } }).catch(() => {});
-});
-
 applyTheme();
 watchKeys();
-startRouter(show);
+watchAccess();
+startRouter(show, leave);

@@ -1,7 +1,15 @@
 // The one way to the JSON API.
+import { inWorkspace, tab } from "./tab.js";
 
 /** @typedef {Record<string, string | number | boolean | undefined> | URLSearchParams} Query */
-/** @typedef {{query?: Query, body?: unknown, headers?: Record<string, string>, signal?: AbortSignal}} Options */
+/**
+ * @typedef {object} Options
+ * @property {Query} [query]
+ * @property {unknown} [body] a Blob is sent as it is, anything else as JSON
+ * @property {Record<string, string>} [headers]
+ * @property {AbortSignal} [signal]
+ * @property {boolean} [askToSignIn] false makes an ended session fail the request, instead of holding it
+ */
 
 /** A refusal by the API, or a failure to reach it, in words fit to show. */
 export class Problem extends Error {
@@ -24,38 +32,53 @@ export function unless(...statuses) {
   };
 }
 
-/** Headers for every request: the workspace that this tab shows, or a share link's token. */
+/** Headers for every request: a share link's token. */
 export const sharedHeaders = new Headers();
 
 /**
+ * The address of something in this tab's workspace.
  * @param {string} path below /api/v1
  * @param {Query} [query] empty values in a plain object are left out
  */
 export function apiURL(path, query = {}) {
   const search = query instanceof URLSearchParams ? query : new URLSearchParams(
     Object.entries(query).flatMap(([name, value]) => (value === undefined || value === "" ? [] : [[name, String(value)]])));
-  return `/api/v1${path}${search.size ? `?${search}` : ""}`;
+  return inWorkspace(`/api/v1${path}?${search}`);
 }
 
 /**
- * Sends a request and returns the response if it succeeded. A Blob is sent as it is, any other body as JSON.
+ * Sends a request and returns the response if it succeeded. If the session has ended, the request waits until the
+ * tab's user has signed in again, and is then sent once more. That is safe: the server did nothing the first time.
  * @param {string} method
  * @param {string} path
  * @param {Options} [options]
+ * @returns {Promise<Response>}
  */
-export async function request(method, path, { query, body, headers, signal } = {}) {
+export async function request(method, path, options = {}) {
+  const { query, body, headers, signal, askToSignIn = true } = options;
   const json = body !== undefined && !(body instanceof Blob);
   const response = await fetch(apiURL(path, query), {
     method,
     signal,
-    headers: { ...Object.fromEntries(sharedHeaders), ...(json && { "Content-Type": "application/json" }), ...headers },
+    headers: {
+      ...Object.fromEntries(sharedHeaders),
+      ...(tab.user && { "Hoplog-User": tab.user }),
+      ...(json && { "Content-Type": "application/json" }),
+      ...headers,
+    },
     body: json ? JSON.stringify(body) : body,
   }).catch((error) => {
     throw signal?.aborted ? error : new Problem({ detail: "Hoplog cannot be reached. Check your connection and try again." });
   });
   if (response.ok) return response;
-  if (response.status === 401) dispatchEvent(new Event("unauthorized"));
-  throw new Problem({ ...await response.json().catch(() => ({})), status: response.status });
+  const problem = new Problem({ ...await response.json().catch(() => ({})), status: response.status });
+  if (problem.status === 403) dispatchEvent(new Event("forbidden"));
+  if (problem.status !== 401 || !tab.user || !askToSignIn) throw problem;
+  await new Promise((resume) => {
+    addEventListener("signedin", resume, { once: true });
+    dispatchEvent(new CustomEvent("signedout", { detail: problem }));
+  });
+  return request(method, path, options);
 }
 
 /**

@@ -1,10 +1,11 @@
 // Builds elements. Strings only ever become text nodes or attribute values, so no data can turn into markup.
+import { inWorkspace } from "./tab.js";
 
 /** @typedef {Node | string | number | false | null | undefined} Leaf */
 /** @typedef {Leaf | Leaf[] | (Leaf | Leaf[])[]} Child */
 /**
  * Attributes by name. `onclick` and the like take a listener, `--name` sets a CSS variable, and false or undefined
- * leaves the attribute out.
+ * leaves the attribute out. An `href` to a screen gets this tab's workspace, so that it opens the same in a new tab.
  * @typedef {Record<string, string | number | boolean | null | undefined | ((event: any) => unknown)>} Attributes
  */
 
@@ -42,6 +43,7 @@ function build(element, attributes, children) {
     if (typeof value === "function") element.addEventListener(name.slice(2), value);
     else if (name.startsWith("--")) element.style.setProperty(name, String(value));
     else if (name.startsWith("aria-")) element.setAttribute(name, String(value));
+    else if (name === "href" && String(value).startsWith("/app/")) element.setAttribute(name, inWorkspace(`${value}`));
     else if (value !== false) element.setAttribute(name, value === true ? "" : String(value));
   }
   element.append(...nodes(children));

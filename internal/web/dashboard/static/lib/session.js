@@ -1,36 +1,68 @@
-// Who is signed in, and to which workspace.
-import { api, sharedHeaders } from "./api.js";
-import { redraw } from "./router.js";
+// Who is signed in to this tab, and what they may do in its workspace.
+import { api, unless } from "./api.js";
+import { loadPage } from "./router.js";
+import { inWorkspace, tab } from "./tab.js";
 
-/** @type {API.Me | undefined} */
+/** Its `workspace` is this tab's, or null if the user cannot enter that one. @type {API.Me | undefined} */
 export let me;
 
-/** @param {API.Me | undefined} who */
+/**
+ * The first answer settles whose the tab is. Any later one that differs is announced as the event `mechanged`, with
+ * the earlier one as its detail.
+ * @param {API.Me} who
+ */
 export function setMe(who) {
-  me = who;
-  if (who?.workspace) sharedHeaders.set("Hoplog-Workspace", who.workspace.id);
-  else sharedHeaders.delete("Hoplog-Workspace");
+  const before = me;
+  tab.user ||= who.user?.id ?? "";
+  tab.workspace ||= who.workspace?.id ?? "";
+  me = { ...who, workspace: who.workspaces.find(({ id }) => id === tab.workspace) ?? null };
+  const changed = before && JSON.stringify(before) !== JSON.stringify(me);
+  if (changed) dispatchEvent(new CustomEvent("mechanged", { detail: before }));
+}
+
+/** Asks the server who the user is now. Without a session, a tab that is nobody's yet stays so. */
+export async function loadMe() {
+  const before = me, who = await api("GET", "/me").catch(unless(401));
+  if (who && me === before) setMe(who);
+}
+
+/** Notes this tab's workspace as the last one used, which is where the next sign-in starts. */
+export function rememberWorkspace() {
+  if (!me?.workspace || me.workspaces.length < 2) return;
+  // Nothing on screen depends on it, and the next focus tries again.
+  api("PATCH", "/session", { body: { workspace: tab.workspace }, askToSignIn: false }).catch(() => {});
 }
 
 /**
- * Takes the answer to signing in or changing workspace, and starts afresh.
- * @param {API.Me | undefined} who
- * @param {string} [address] where to go; the current screen by default
+ * The address of another workspace: of the same section as now, without what belongs to this one.
+ * @param {string} workspace an id
  */
-export function become(who, address) {
-  setMe(who);
-  if (address) history.pushState(null, "", address);
-  redraw();
-}
-
-export async function signOut() {
-  await api("DELETE", "/session");
-  become(undefined, "/app/");
+export function workspaceAddress(workspace) {
+  return inWorkspace(location.pathname === "/app/analytics" ? location.pathname : "/app/links", workspace);
 }
 
 /** @param {string} workspace an id */
-export async function switchTo(workspace) {
-  become(await api("PATCH", "/session", { body: { workspace } }), location.pathname === "/app/analytics" ? location.pathname : "/app/links");
+export function switchTo(workspace) {
+  loadPage(workspaceAddress(workspace));
+}
+
+/**
+ * Opens the workspace that the session is in after joining, creating or leaving one.
+ * @param {API.Me} who
+ * @param {{replace?: boolean}} [options]
+ */
+export function enter(who, options) {
+  loadPage(inWorkspace("/app/links", who.workspace?.id ?? ""), options);
+}
+
+/** Ends the session, unless it has ended already or is someone else's by now. */
+export async function endSession() {
+  await api("DELETE", "/session", { askToSignIn: false }).catch(unless(401));
+}
+
+export async function signOut() {
+  await endSession();
+  loadPage("/app/");
 }
 
 const roles = ["viewer", "editor", "owner"];

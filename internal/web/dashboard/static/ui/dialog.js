@@ -9,15 +9,19 @@ import { form, submit } from "./form.js";
  * @param {string} title
  * @param {Child} content
  * @param {string} [kind]
+ * @param {{closable?: boolean}} [options] false leaves closing it to the caller
  */
-export function openDialog(title, content, kind = "") {
+export function openDialog(title, content, kind = "", { closable = true } = {}) {
   const id = uniqueId();
-  const dialog = h("dialog", { class: kind, "aria-labelledby": id, onclose: () => { dialog.remove(); } },
-    h("div", "dialog-head", h("h2", { id }, title), iconButton("close", "Close", { run: () => { dialog.close(); } })),
+  const onclose = () => { dialog.remove(); };
+  const dialog = h("dialog", { class: kind, "aria-labelledby": id, closedby: !closable && "none", onclose },
+    h("div", "dialog-head", h("h2", { id }, title),
+      closable && iconButton("close", "Close", { run: () => { dialog.close(); } })),
     h("div", "dialog-body", content));
   document.body.append(dialog);
   dialog.showModal();
-  /** @type {HTMLElement | null} */ (dialog.querySelector(".dialog-body :is(input, select, textarea, button)"))?.focus();
+  const first = dialog.querySelector(".dialog-body :is(input:not([readonly][name]), select, textarea, button)");
+  /** @type {HTMLElement | null} */ (first)?.focus();
   return dialog;
 }
 

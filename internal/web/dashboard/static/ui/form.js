@@ -2,6 +2,7 @@
 import { Problem } from "../lib/api.js";
 import { h, uniqueId } from "../lib/dom.js";
 import { sentence } from "../lib/format.js";
+import { watchEdits } from "../lib/unsaved.js";
 import { button } from "./controls.js";
 import { icon } from "./icons.js";
 import { messageOf } from "./toast.js";
@@ -64,12 +65,19 @@ export function submit(label, kind = "primary") {
 }
 
 /**
+ * A form that counts as unsaved work from the first change until `send` has succeeded.
  * @param {(values: Record<string, string>, data: FormData) => unknown} send may throw a Problem
  * @param {...Child} children
  */
 export function form(send, ...children) {
   const element = h("form", { class: "form", novalidate: true }, ...children);
-  element.addEventListener("input", ({ target }) => target instanceof Element && unmark(target.closest(".field")));
+  const content = () => JSON.stringify([...new FormData(element)]);
+  let saved = content(), touched = false;
+  watchEdits(element, () => touched && content() !== saved);
+  element.addEventListener("input", ({ target }) => {
+    touched = true;
+    if (target instanceof Element) unmark(target.closest(".field"));
+  });
   element.addEventListener("submit", async (event) => {
     event.preventDefault();
     if (element.ariaBusy) return;
@@ -82,6 +90,8 @@ export function form(send, ...children) {
     const data = new FormData(element);
     try {
       await send(Object.fromEntries([...data].map(([name, value]) => [name, String(value)])), data);
+      saved = content();
+      touched = false;
     } catch (error) {
       showRefusal(element, error);
     } finally {
@@ -127,7 +137,9 @@ function mark(control, message) {
   (control.closest(".field") ?? control.parentElement)?.append(note);
   control.ariaInvalid = "true";
   control.setAttribute("aria-errormessage", note.id);
-  control.closest("details")?.setAttribute("open", "");
+  for (let fold = control.closest("details"); fold; fold = fold.parentElement?.closest("details") ?? null) {
+    fold.open = true;
+  }
   note.scrollIntoView({ block: "nearest" });
   control.focus();
 }

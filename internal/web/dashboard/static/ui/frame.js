@@ -2,11 +2,13 @@
 import { api } from "../lib/api.js";
 import { fill, h, isTyping } from "../lib/dom.js";
 import { navigate } from "../lib/router.js";
-import { become, can, signOut, switchTo } from "../lib/session.js";
+import { can, enter, me, signOut, workspaceAddress } from "../lib/session.js";
+import { watchEdits } from "../lib/unsaved.js";
 import { button, iconButton } from "./controls.js";
 import { formDialog } from "./dialog.js";
 import { field, input } from "./form.js";
 import { hops, icon, logo } from "./icons.js";
+import { leave } from "./leave.js";
 import { dropButton, menu } from "./menu.js";
 import { applyTheme, showShortcuts, theme } from "./preferences.js";
 
@@ -19,30 +21,51 @@ const sections = [["/app/links", "Links", "link"], ["/app/analytics", "Analytics
 /**
  * Draws the frame and returns the element that takes the screen.
  * @param {HTMLElement} root
- * @param {API.Me} who
  */
-export function frame(root, who) {
+export function frame(root) {
   const main = h("main", { class: "page", tabindex: -1 });
-  fill(root,
-    h("header", "bar", h("div", "bar-inner",
-      h("a", { href: "/app/links", "aria-label": "Hoplog" }, logo()),
-      workspaceMenu(who),
-      h("nav", { "aria-label": "Sections" }, sections.map(([href, label, name]) =>
-        h("a", { href, "aria-current": location.pathname.startsWith(href) && "page", "aria-keyshortcuts": label[0].toLowerCase() }, icon(name), label))),
-      h("div", "row push",
-        can("editor") && button("New link", { icon: "plus", href: "/app/links/new", "aria-keyshortcuts": "c", "aria-label": "New link", kind: "shrinks" }),
-        userMenu(who))),
-    who.workspace?.sample && h("p", "ribbon", "Sample data: these links and clicks are made up.")),
-    main);
+  fill(root, h("header", "bar"), main);
+  redrawBar();
   return main;
+}
+
+/**
+ * Brings the top bar up to date, and leaves the screen under it alone.
+ * @param {string} [news] stays in view until the next screen
+ */
+export function redrawBar(news) {
+  const bar = document.querySelector("header.bar");
+  if (!me || !(bar instanceof HTMLElement)) return;
+  fill(bar,
+    h("div", "bar-inner",
+      h("a", { href: "/app/links", "aria-label": "Hoplog" }, logo()),
+      workspaceMenu(me),
+      h("nav", { "aria-label": "Sections" }, sections.map(sectionLink)),
+      h("div", "row push",
+        can("editor") && button("New link", {
+          "icon": "plus", "href": "/app/links/new", "aria-keyshortcuts": "c", "aria-label": "New link", "kind": "shrinks",
+        }),
+        userMenu(me))),
+    me.workspace?.sample && h("p", "ribbon", "Sample data: these links and clicks are made up."),
+    news && h("p", { class: "ribbon", role: "alert" }, news));
+}
+
+/** @param {typeof sections[number]} section */
+function sectionLink([href, label, name]) {
+  const current = location.pathname.startsWith(href) && "page";
+  return h("a", { href, "aria-current": current, "aria-keyshortcuts": label[0].toLowerCase() }, icon(name), label);
 }
 
 /** @param {API.Me} who */
 function workspaceMenu({ workspace, workspaces }) {
-  return menu(dropButton(workspace?.name ?? "", { kind: "quiet workspace", "aria-label": `Workspace: ${workspace?.name}` }), () => [
-    ...workspaces.map(({ id, name, sample }) => ({ label: name, note: sample ? "sample" : "", chosen: id === workspace?.id, run: () => switchTo(id) })),
+  const shown = workspace?.name ?? "No access";
+  const create = () =>
+    formDialog({ title: "New workspace", action: "Create workspace", send: createWorkspace }, workspaceField());
+  return menu(dropButton(shown, { "kind": "quiet workspace", "aria-label": `Workspace: ${shown}` }), () => [
+    ...workspaces.map(({ id, name, sample }) =>
+      ({ label: name, note: sample ? "sample" : "", chosen: id === workspace?.id, href: workspaceAddress(id) })),
     null,
-    { label: "New workspace", icon: "plus", run: () => formDialog({ title: "New workspace", action: "Create workspace", send: createWorkspace }, workspaceField()) },
+    { label: "New workspace", icon: "plus", run: () => leave(create) },
   ]);
 }
 
@@ -52,7 +75,7 @@ export function workspaceField() {
 
 /** @param {Record<string, string>} body */
 export async function createWorkspace(body) {
-  become(await api("POST", "/workspaces", { body }), "/app/links");
+  enter(await api("POST", "/workspaces", { body }));
 }
 
 /** @param {API.Me} who */
@@ -64,7 +87,7 @@ function userMenu({ user }) {
     ...themes.map(([value, label]) => ({ label, chosen: value === theme(), run: () => applyTheme(value) })),
     null,
     { label: "Keyboard shortcuts", note: "?", run: showShortcuts },
-    { label: "Sign out", run: signOut },
+    { label: "Sign out", run: () => leave(signOut) },
   ]);
 }
 
@@ -75,9 +98,12 @@ function userMenu({ user }) {
  * @param {...Child} content
  */
 export function gate(title, text, ...content) {
-  return h("div", "gate",
+  const element = h("div", "gate",
     h("main", { tabindex: -1 }, brand(), h("div", "stack", h("h1", null, title), text && h("p", "muted", text), ...content)),
     h("aside", null, hops("check"), h("p", null, "Short links.", h("br"), "Every click counted once.")));
+  // An email address and a password are not worth a question before leaving.
+  for (const each of element.querySelectorAll("form")) watchEdits(each, () => false);
+  return element;
 }
 
 export function brand() {
@@ -95,7 +121,8 @@ addEventListener("paste", (event) => {
   if (!can("editor") || isTyping(event) || !isAddress(text) || location.pathname.startsWith("/app/links/")) return;
   event.preventDefault();
   const box = document.querySelector(".composer input");
-  if (!(box instanceof HTMLInputElement)) return navigate(`/app/links/new?${new URLSearchParams({ url: text })}`);
+  const editor = `/app/links/new?${new URLSearchParams({ url: text })}`;
+  if (!(box instanceof HTMLInputElement)) return leave(() => navigate(editor));
   box.value = text;
   box.form?.requestSubmit();
 });

@@ -1,7 +1,9 @@
 // The ways in: signing in, setting up the first owner, accepting an invitation, and making a first workspace.
 import { api, unless } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { become, me, signOut } from "../lib/session.js";
+import { loadPage } from "../lib/router.js";
+import { enter, me, signOut, workspaceAddress } from "../lib/session.js";
+import { tab } from "../lib/tab.js";
 import { button } from "../ui/controls.js";
 import { field, form, input, submit } from "../ui/form.js";
 import { createWorkspace, gate, workspaceField } from "../ui/frame.js";
@@ -9,7 +11,8 @@ import { createWorkspace, gate, workspaceField } from "../ui/frame.js";
 export default function entry() {
   if (location.pathname === "/app/setup") return withInvitation(setUp, "Sign in, or restart Hoplog to print a new link.");
   if (location.pathname === "/app/join") return withInvitation(join, "Ask whoever invited you for a new one.");
-  return me ? firstWorkspace() : signIn();
+  if (!me) return signIn();
+  return tab.workspace && me.workspaces.length ? elsewhere(me) : firstWorkspace();
 }
 
 /** @param {string} [value] */
@@ -31,7 +34,8 @@ async function signIn() {
       " printed, or run ", h("code", null, "hoplog admin owner EMAIL"), " on the server."]);
   }
   return gate("Sign in", "Welcome back.",
-    form(async (body) => become(await api("POST", "/session", { body })), emailField(), passwordField("current-password"), submit("Sign in")),
+    form((body) => api("POST", "/session", { body }).then(() => loadPage()),
+      emailField(), passwordField("current-password"), submit("Sign in")),
     h("p", "hint", "Forgot your password? Whoever runs this server can reset it."));
 }
 
@@ -55,9 +59,7 @@ async function withInvitation(draw, advice) {
 function redeem(path, token) {
   return async (values) => {
     const filled = Object.fromEntries(Object.entries(values).filter(([, value]) => value));
-    const who = await api("POST", path, { body: { token, ...filled } });
-    history.replaceState(null, "", "/app/links");
-    become(who);
+    enter(await api("POST", path, { body: { token, ...filled } }), { replace: true });
   };
 }
 
@@ -85,4 +87,11 @@ function join(token, { workspace_name: name, role, email }) {
 function firstWorkspace() {
   return gate("Create a workspace", "You are not a member of any. Make your own, or ask for an invitation.",
     form(createWorkspace, workspaceField(), submit("Create workspace")), button("Sign out", { kind: "quiet", run: signOut }));
+}
+
+/** @param {API.Me} who */
+function elsewhere({ user, workspaces }) {
+  return gate("You have no access to this workspace", `You are signed in as ${user?.email}. These are open to you.`,
+    workspaces.map(({ id, name }) => button(name, { href: workspaceAddress(id) })),
+    button("Sign out", { kind: "quiet", run: signOut }));
 }

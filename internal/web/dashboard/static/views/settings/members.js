@@ -1,7 +1,7 @@
 import { api } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
 import { capital, time } from "../../lib/format.js";
-import { become, can, me } from "../../lib/session.js";
+import { can, loadMe, me } from "../../lib/session.js";
 import { badge, button, monogram, pageHead } from "../../ui/controls.js";
 import { formDialog, revealDialog } from "../../ui/dialog.js";
 import { check, field, group, input } from "../../ui/form.js";
@@ -43,7 +43,7 @@ function memberRow({ id, email, name, role, joined_at }, done) {
   const choose = async (chosen) => {
     await api("PATCH", `/members/${id}`, { body: { role: chosen } });
     toast(`${email} now has the ${chosen} role`);
-    if (isMe) become(await api("GET", "/me"));
+    if (isMe) await loadMe();
     else done();
   };
   return [

@@ -1,8 +1,9 @@
 // The API reference, drawn from the server's own OpenAPI document.
-import { api, apiURL } from "../../lib/api.js";
+import { api } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
 import { capital } from "../../lib/format.js";
-import { badge, button, pageHead } from "../../ui/controls.js";
+import { badge, pageHead } from "../../ui/controls.js";
+import { downloadButton } from "../../ui/download.js";
 import { icon } from "../../ui/icons.js";
 import { loadedRegion } from "../../ui/states.js";
 
@@ -23,7 +24,7 @@ const access = {
 export default function reference({ signal }) {
   return [
     pageHead("API reference", ["Send a key as ", h("code", null, "Authorization: Bearer KEY"), ". Errors name the field at fault."],
-      button("OpenAPI document", { icon: "download", href: apiURL("/openapi.json"), download: true })),
+      downloadButton("OpenAPI document", "/openapi.json", () => ({}))),
     loadedRegion(signal, async () => sections(await api("GET", "/openapi.json", { signal })), "stack").element,
   ];
 }
@@ -35,7 +36,7 @@ function sections(spec) {
   const order = new Set(["Links", "Statistics", ...all.map(({ tag }) => tag)]);
   const cards = [...order].map((tag) => h("section", "card", h("div", "card-head", h("h2", null, capital(tag))),
     all.filter((entry) => entry.tag === tag).map(({ method, path, operation }) => fold("operation",
-      [badge(method, method === "GET" ? "" : method === "DELETE" ? "bad" : "good"), h("code", null, path.replace(apiURL(""), "")), h("span", "muted clip", operation.summary)],
+      [badge(method, method === "GET" ? "" : method === "DELETE" ? "bad" : "good"), h("code", null, path.replace("/api/v1", "")), h("span", "muted clip", operation.summary)],
       () => describe(spec, method, path, operation)))));
 
   const box = h("input", { type: "search", placeholder: "Find an operation", "aria-label": "Find an operation", "aria-keyshortcuts": "/" });

@@ -1,9 +1,10 @@
 // Import, always by way of a dry run, and export.
-import { apiURL, lines, Problem, request } from "../../lib/api.js";
+import { lines, Problem, request } from "../../lib/api.js";
 import { fill, h } from "../../lib/dom.js";
 import { number, plural, sentence, timeZone } from "../../lib/format.js";
 import { can } from "../../lib/session.js";
 import { badge, button, pageHead, table } from "../../ui/controls.js";
+import { downloadButton } from "../../ui/download.js";
 import { field, select } from "../../ui/form.js";
 import { hops, icon } from "../../ui/icons.js";
 import { failure, loadedRegion, pager } from "../../ui/states.js";
@@ -15,7 +16,7 @@ import { setting } from "./parts.js";
 /** @param {Visit} visit */
 export default function transfer({ signal }) {
   /** @type {(label: string, format: string) => HTMLElement} */
-  const download = (label, format) => button(label, { icon: "download", href: apiURL("/exports", { format }), download: true });
+  const download = (label, format) => downloadButton(label, "/exports", () => ({ format }));
   return [
     pageHead("Import and export", "Bring your links with you, and take them away whenever you like."),
     can("editor") && loadedRegion(signal, async () => importer(await loadDomains(signal), signal), "stack").element,

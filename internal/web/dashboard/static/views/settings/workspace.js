@@ -1,6 +1,7 @@
 import { api, Problem } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
-import { become, can, me } from "../../lib/session.js";
+import { redraw } from "../../lib/router.js";
+import { can, enter, me, setMe } from "../../lib/session.js";
 import { button, pageHead } from "../../ui/controls.js";
 import { confirmDialog, formDialog } from "../../ui/dialog.js";
 import { field, form, input, submit } from "../../ui/form.js";
@@ -13,7 +14,7 @@ export default function workspace() {
     title: `Leave ${name}?`,
     text: "You will need a new invitation to come back.",
     action: "Leave",
-    run: async () => become(await api("POST", "/workspace:leave"), "/app/links"),
+    run: async () => enter(await api("POST", "/workspace:leave")),
   });
   return [
     pageHead("Workspace", `Your role here: ${me?.workspace?.role}.`),
@@ -28,7 +29,8 @@ export default function workspace() {
 
 /** @param {Record<string, string>} body */
 async function rename(body) {
-  become(await api("PATCH", "/workspace", { body }));
+  setMe(await api("PATCH", "/workspace", { body }));
+  redraw();
   toast("Workspace renamed");
 }
 
