@@ -40,7 +40,11 @@ func (im *Import) convert(ctx context.Context, from *source.Row) row {
 	default:
 		r.link.URL = from.Cells[source.URL]
 		r.setLabels(from)
-		r.err = cmp.Or(im.setCodes(&r, from), im.setDates(&r.link, from), r.setCounts(from), r.setState(from))
+		r.err = cmp.Or(im.setCodes(&r, from), im.setDates(&r, from), r.setCounts(from), r.setState(from))
+	}
+	if source.IsNever(r.link.CreatedAt) {
+		r.link.CreatedAt = time.Time{}
+		r.notes = append(r.notes, "the creation date is in the year 9999, so the time of the import is used")
 	}
 	return r
 }
@@ -97,11 +101,16 @@ func splitShortLink(address string) (host, code string) {
 	return host, strings.TrimSuffix(code, "/")
 }
 
-func (im *Import) setDates(l *link.Link, from *source.Row) error {
+// setDates drops an expiry that never comes. A start that never comes is kept, so that the link stays closed.
+func (im *Import) setDates(r *row, from *source.Row) error {
 	created, createdErr := im.dates.Read(from, source.Created)
 	starts, startsErr := im.dates.Read(from, source.Starts)
 	expires, expiresErr := im.dates.Read(from, source.Expires)
-	l.CreatedAt, l.StartsAt, l.ExpiresAt = created, optional(starts), optional(expires)
+	if source.IsNever(expires) {
+		expires = time.Time{}
+		r.notes = append(r.notes, "the expiry is in the year 9999, so the link never expires")
+	}
+	r.link.CreatedAt, r.link.StartsAt, r.link.ExpiresAt = created, optional(starts), optional(expires)
 	return cmp.Or(createdErr, startsErr, expiresErr)
 }
 

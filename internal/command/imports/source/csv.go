@@ -62,20 +62,25 @@ func (f *File) readTable(p *pass, table splitter, h *header, skip int) error {
 	h.describe(&p.Layout)
 	var row Row
 	line := 1
-	return text.split(table.cut, func(piece []byte) bool {
+	return text.split(maxRowBytes, table.cut, func(piece []byte) bool {
 		row = Row{Line: line, Percent: text.percent()}
 		line += max(1, bytes.Count(piece, []byte("\n")), bytes.Count(piece, []byte("\r")))
 		if skip--; skip >= 0 {
 			return true
 		}
 		if piece == nil {
-			row.Err = rowTooLong()
+			row.Err = rowTooLong(maxRowBytes)
+			return p.yield(&row)
+		}
+		if len(table.spans) > maxCells {
+			row.Err = fault.New(fault.TooLarge, "the row has more than %d cells", maxCells)
 			return p.yield(&row)
 		}
 		cells := table.cells(piece)
 		if !h.fill(&row, cells) || h.repeats(&row) || isFence(cells) {
 			return true
 		}
+		row.Size = len(piece) // each cell keeps all of it in memory
 		if slices.ContainsFunc(row.Cells[:], func(cell string) bool { return !utf8.ValidString(cell) }) {
 			row.Err = notUTF8()
 		} else if len(cells) > len(h.names) && !blank(cells[len(h.names):]) {
@@ -93,7 +98,7 @@ func isFence(cells []string) bool { return len(cells) == 1 && cells[0] == "```" 
 // middle of a cell: here it is then an ordinary character, and cannot swallow the rows that follow.
 type splitter struct {
 	separator byte
-	spans     []span // of the row last cut
+	spans     []span // of the row last cut, up to one more than maxCells
 	scratch   []string
 }
 
@@ -126,7 +131,9 @@ func (s *splitter) cut(data []byte, last bool) int {
 			}
 			cell = span{from: at, to: end}
 		}
-		s.spans = append(s.spans, cell)
+		if len(s.spans) <= maxCells {
+			s.spans = append(s.spans, cell)
+		}
 		if at = end; at == len(data) || data[at] != s.separator {
 			if n := lineLength(data[at:], last); n > 0 || last {
 				return at + n

@@ -35,8 +35,22 @@ func (f *File) Dates(order DateOrder, zone *time.Location) *Dates {
 	return &Dates{file: f, zone: zone, given: order}
 }
 
+// Never is what Read makes of a date in the year 9999 or later, which is how databases write that a time never comes.
+var Never = time.Date(9999, 12, 31, 23, 59, 59, 0, time.UTC)
+
+// IsNever reports whether a time stands for Never.
+func IsNever(t time.Time) bool { return t.Year() >= Never.Year() }
+
 // Read returns the zero time for a missing date.
 func (d *Dates) Read(row *Row, field Field) (time.Time, error) {
+	t, err := d.read(row, field)
+	if IsNever(t) {
+		return Never, err
+	}
+	return t, err
+}
+
+func (d *Dates) read(row *Row, field Field) (time.Time, error) {
 	cell := row.Cells[field]
 	if cell == "" {
 		return time.Time{}, nil
@@ -45,8 +59,11 @@ func (d *Dates) Read(row *Row, field Field) (time.Time, error) {
 		return t, nil
 	}
 	word := Word(cell)
-	if missing(word) || word == "0" || strings.HasPrefix(word, "0000-00-00") {
+	if missing(word) || word == "0" || strings.HasPrefix(word, "0000-00-00") || strings.HasPrefix(word, "0001-01-01") {
 		return time.Time{}, nil
+	}
+	if word == "infinity" {
+		return Never, nil
 	}
 	if t, ok := d.readNumber(word); ok {
 		return t, nil
@@ -82,7 +99,7 @@ func (d *Dates) readISO(cell string) (time.Time, bool) {
 	return t.UTC(), err == nil && plausibleYear(t.Year())
 }
 
-func plausibleYear(year int) bool { return year >= 1970 && year <= 9999 }
+func plausibleYear(year int) bool { return year >= 1970 && year <= 10_000 }
 
 // readNumber reads a spreadsheet's day number, or Unix seconds or milliseconds. Their ranges are far apart.
 func (d *Dates) readNumber(word string) (time.Time, bool) {
@@ -97,9 +114,17 @@ func (d *Dates) readNumber(word string) (time.Time, bool) {
 		return time.UnixMilli(int64(math.Round(n * 1000))).UTC(), true
 	case n >= 5e11 && n < 1e13:
 		return time.UnixMilli(int64(n)).UTC(), true
+	case math.Floor(n) == lastDayNumber || nearNever(n) || nearNever(n/1000):
+		return Never, true
 	}
 	return time.Time{}, false
 }
+
+// lastDayNumber is 31 December 9999 in a spreadsheet.
+const lastDayNumber = 2_958_465
+
+// nearNever reports whether Unix seconds fall on the last day of 9999 in some zone.
+func nearNever(seconds float64) bool { return math.Abs(seconds-float64(Never.Unix())) < 2*86_400 }
 
 func (d *Dates) orderOf(date spelledDate) DateOrder {
 	switch own := date.onlyOrder(); {

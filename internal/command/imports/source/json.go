@@ -13,10 +13,16 @@ import (
 	"unicode/utf8"
 
 	"hoplog/internal/fault"
+	"hoplog/internal/platform/jsonlimit"
 )
 
 // nativeKey marks the objects that Hoplog's own export writes.
 const nativeKey = "hoplog"
+
+var nativeStart = []byte(`{"` + nativeKey + `":`)
+
+// maxKeyBytes is the longest key that is taken for a column.
+const maxKeyBytes = 1000
 
 // jsonStart does not match a title in brackets above a table.
 var jsonStart = regexp.MustCompile(`^(\{\s*["}]|\[\s*[{\]"])`)
@@ -24,6 +30,10 @@ var jsonStart = regexp.MustCompile(`^(\{\s*["}]|\[\s*[{\]"])`)
 // recognizeJSON takes the file as one link a line if one of its first lines is one, else as a document with a list.
 func (f *File) recognizeJSON(head []byte) {
 	f.Format, f.read = "json", f.readDocument
+	if bytes.HasPrefix(head, nativeStart) { // its first line may be longer than the head
+		f.Format, f.read = "ndjson", f.readLines
+		return
+	}
 	for _, line := range bytes.SplitN(bytes.ReplaceAll(head, []byte("\r"), []byte("\n")), []byte("\n"), 5) {
 		var object map[string]json.RawMessage
 		if head[0] == '{' && bytes.HasPrefix(line, []byte("{")) && json.Unmarshal(line, &object) == nil {
@@ -46,12 +56,12 @@ func (f *File) readLines(p *pass) error {
 		line    int
 	)
 	defer objects.describe(&p.Layout)
-	return text.split(lineLength, func(piece []byte) bool {
+	return text.split(maxLineBytes, lineLength, func(piece []byte) bool {
 		line++
 		row = Row{Line: line, Percent: text.percent()}
 		switch {
 		case piece == nil:
-			row.Err = rowTooLong()
+			row.Err = rowTooLong(maxLineBytes)
 		case len(bytes.TrimSpace(piece)) == 0:
 			return true
 		default:
@@ -72,8 +82,12 @@ func (o *objectReader) fill(row *Row, raw []byte) {
 		row.Err = notUTF8()
 		return
 	}
-	if bytes.HasPrefix(raw, []byte(`{"`+nativeKey+`":`)) {
-		row.Native, row.Size = raw, len(raw)
+	if bytes.HasPrefix(raw, nativeStart) {
+		row.setNative(raw)
+		return
+	}
+	if len(raw) > maxRowBytes {
+		row.Err = rowTooLong(maxRowBytes)
 		return
 	}
 	var object map[string]json.RawMessage
@@ -82,12 +96,12 @@ func (o *objectReader) fill(row *Row, raw []byte) {
 		return
 	}
 	if object[nativeKey] != nil {
-		row.Native, row.Size = raw, len(raw)
+		row.setNative(raw)
 		return
 	}
 	names := o.names
 	for key := range object {
-		if len(names) < maxColumns && !slices.Contains(names, key) {
+		if len(names) < maxColumns && len(key) <= maxKeyBytes && !slices.Contains(names, key) {
 			names = append(names, key)
 		}
 	}
@@ -103,6 +117,12 @@ func (o *objectReader) fill(row *Row, raw []byte) {
 	o.header.fill(row, o.cells)
 }
 
+func (r *Row) setNative(raw []byte) {
+	if r.Size, r.Err = jsonlimit.Weigh(raw); r.Err == nil {
+		r.Native = raw
+	}
+}
+
 // cellOf gives a JSON value as a table would have it. A list stays JSON, which List reads.
 func cellOf(raw json.RawMessage) string {
 	var text string
@@ -110,10 +130,10 @@ func cellOf(raw json.RawMessage) string {
 	case len(raw) == 0 || json.Unmarshal(raw, &text) == nil:
 		return text
 	case raw[0] == '{': // a tag, a domain or a summary of visits
-		var object map[string]json.RawMessage
+		var object struct{ Name, FullName, Total json.RawMessage }
 		_ = json.Unmarshal(raw, &object)
-		for _, key := range []string{"name", "fullName", "total"} {
-			if value := object[key]; value != nil && value[0] != '{' {
+		for _, value := range []json.RawMessage{object.Name, object.FullName, object.Total} {
+			if value != nil && value[0] != '{' {
 				return cellOf(value)
 			}
 		}

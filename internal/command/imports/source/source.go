@@ -18,14 +18,18 @@ import (
 	"hoplog/internal/fault"
 )
 
-// maxRowBytes bounds one row of any format.
-const maxRowBytes = 1 << 20
+const (
+	maxRowBytes  = 1 << 20   // of one row of a table, or item of a JSON list
+	maxLineBytes = 4 << 20   // of one line of NDJSON, which must hold the largest link that Hoplog can export
+	maxCells     = 16_384    // in one row, as in Excel
+	headBytes    = 256 << 10 // how much of a file is searched for its format and its header
+)
 
 // Row is one link as the file has it.
 type Row struct {
 	Line    int    // where it starts, from 1
 	Place   string // the sheet or list item, where the line alone would not find it
-	Size    int    // about how many bytes it holds
+	Size    int    // about how many bytes of memory it takes
 	Percent int    // how much of the file has been read
 	Cells   [fieldCount]string
 	Native  []byte // the whole JSON object, in place of Cells, if Hoplog wrote it
@@ -115,8 +119,8 @@ func unreadable(format string, args ...any) error {
 	return fault.New(fault.Invalid, format, args...)
 }
 
-func rowTooLong() error {
-	return fault.New(fault.TooLarge, "the row is longer than %d bytes", maxRowBytes)
+func rowTooLong(limit int) error {
+	return fault.New(fault.TooLarge, "the row is longer than %d bytes", limit)
 }
 
 // textReader reads a file as UTF-8.
@@ -133,7 +137,7 @@ func (f *File) openText() (*textReader, error) {
 	}
 	t := &textReader{file: file, size: f.size}
 	counted := io.TeeReader(file, (*byteCounter)(&t.done))
-	t.Reader = bufio.NewReaderSize(transform.NewReader(counted, unicode.BOMOverride(f.encoding.NewDecoder())), 256<<10)
+	t.Reader = bufio.NewReaderSize(transform.NewReader(counted, unicode.BOMOverride(f.encoding.NewDecoder())), headBytes)
 	return t, nil
 }
 
@@ -151,20 +155,20 @@ func (t *textReader) percent() int { return int(100 * t.done / max(t.size, 1)) }
 func (t *textReader) close() { _ = t.file.Close() }
 
 // split cuts the text into pieces. cut returns the length of the piece that data starts with, or 0 if it needs
-// more data to tell. A piece longer than maxRowBytes is skipped to the end of its line, and use gets nil for it.
-func (t *textReader) split(cut func(data []byte, last bool) int, use func(piece []byte) bool) error {
+// more data to tell. A piece longer than limit is skipped to the end of its line, and use gets nil for it.
+func (t *textReader) split(limit int, cut func(data []byte, last bool) int, use func(piece []byte) bool) error {
 	var skipping bool
 	scanner := bufio.NewScanner(t)
-	scanner.Buffer(make([]byte, 64<<10), 4*maxRowBytes)
+	scanner.Buffer(make([]byte, 64<<10), 2*limit)
 	scanner.Split(func(data []byte, atEOF bool) (int, []byte, error) {
 		if len(data) == 0 {
 			return 0, nil, nil
 		}
 		if !skipping {
-			switch n := cut(data[:min(len(data), maxRowBytes+1)], atEOF || len(data) > maxRowBytes); {
+			switch n := cut(data[:min(len(data), limit+1)], atEOF || len(data) > limit); {
 			case n == 0:
 				return 0, nil, nil
-			case n <= maxRowBytes:
+			case n <= limit:
 				return n, data[:n], nil
 			}
 		}

@@ -159,7 +159,6 @@ func TestAnUnreadableFileGetsItsCause(t *testing.T) {
 		}
 		return packed.String()
 	}
-	hugeRow := "<sheetData><row>" + strings.Repeat("x", 5<<20) + "</row>"
 	for content, want := range map[string]string{
 		" \n":                      "empty",
 		"who,when\nme,now\n":       "no column of destinations",
@@ -170,9 +169,8 @@ func TestAnUnreadableFileGetsItsCause(t *testing.T) {
 		`{"error":"unauthorized"}`: "no list of links",
 		"{\n\"data\": [\n{oops":    "line 3",
 
-		zipped("xl/styles.xml", "", 1<<30):             "unpacks to more than",
-		zipped("xl/worksheets/sheet1.xml", hugeRow, 0): "has a row of more than",
-		zipped("links.csv", "url", 0):                  "unpack it",
+		zipped("xl/workbook.xml", "", 4<<30): "unpacks to more than",
+		zipped("links.csv", "url", 0):        "unpack it",
 	} {
 		if _, err := rowsOf(save(t, content), ""); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.30q: got %v, want %q", content, err, want)

@@ -2,6 +2,7 @@ package source
 
 import (
 	"encoding/json"
+	"iter"
 	"math"
 	"regexp"
 	"slices"
@@ -41,31 +42,42 @@ func Text(cell string) string {
 	}, norm.NFC.String(strings.ReplaceAll(cell, "\r\n", "\n"))))
 }
 
-// List splits a cell that is a JSON list, or is joined by bars, commas or semicolons.
-func List(cell string) []string {
+// maxListItems is more than a link may have of anything, so a list that is cut there is still refused.
+const maxListItems = 100
+
+// List splits a cell that is a JSON list, or is joined by bars, commas or semicolons. It leaves out repeated items.
+func List(cell string) (items []string) {
 	if cell == "" {
 		return nil
 	}
-	var (
-		items []string
-		list  []json.RawMessage
-	)
+	for item := range split(cell) {
+		if item = Text(item); !isEmpty(item) && !slices.Contains(items, item) {
+			if items = append(items, item); len(items) == maxListItems {
+				break
+			}
+		}
+	}
+	return items
+}
+
+func split(cell string) iter.Seq[string] {
 	switch {
-	case cell[0] == '[' && json.Unmarshal([]byte(cell), &list) == nil:
-		for _, raw := range list {
-			items = append(items, cellOf(raw))
+	case strings.HasPrefix(cell, "[") && json.Valid([]byte(cell)):
+		return func(yield func(string) bool) {
+			decoder := json.NewDecoder(strings.NewReader(cell))
+			_, _ = decoder.Token()
+			for raw := json.RawMessage(nil); decoder.More(); {
+				if decoder.Decode(&raw) != nil || !yield(cellOf(raw)) {
+					return
+				}
+			}
 		}
 	case strings.Contains(cell, "|"):
-		items = strings.Split(cell, "|")
+		return strings.SplitSeq(cell, "|")
 	case strings.Contains(cell, ","):
-		items = strings.Split(cell, ",")
-	default:
-		items = strings.Split(cell, ";")
+		return strings.SplitSeq(cell, ",")
 	}
-	for i, item := range items {
-		items[i] = Text(item)
-	}
-	return slices.DeleteFunc(items, isEmpty)
+	return strings.SplitSeq(cell, ";")
 }
 
 // Word returns a cell in the form in which keywords are compared.
