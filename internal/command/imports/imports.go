@@ -17,6 +17,7 @@ import (
 	"hoplog/internal/command/imports/source"
 	"hoplog/internal/command/links"
 	"hoplog/internal/fault"
+	"hoplog/internal/platform/fair"
 )
 
 // MaxFileBytes is the largest file.
@@ -24,6 +25,7 @@ const MaxFileBytes = 1 << 30
 
 const (
 	maxAtOnce     = 8 // in one process; each holds a file on disk
+	tenantAtOnce  = 2
 	folderPattern = "hoplog-import-*"
 )
 
@@ -39,7 +41,7 @@ type Options struct {
 // Service is safe for concurrent use.
 type Service struct {
 	links *links.Service
-	slots chan struct{}
+	slots *fair.Semaphore[fair.Tenant]
 }
 
 // New returns a Service, and removes the files that a killed process has left.
@@ -50,12 +52,13 @@ func New(writer *links.Service) *Service {
 			_ = os.RemoveAll(folder) // another user's stays
 		}
 	}
-	return &Service{links: writer, slots: make(chan struct{}, maxAtOnce)}
+	return &Service{links: writer, slots: fair.New[fair.Tenant](maxAtOnce, tenantAtOnce)}
 }
 
 // Import is one file on its way in. It must be closed.
 type Import struct {
 	service *Service
+	release func()
 	who     account.Principal
 	dryRun  bool
 	folder  string
@@ -68,14 +71,11 @@ type Import struct {
 
 // Receive saves a file to disk and checks that it can be read.
 func (s *Service) Receive(ctx context.Context, who account.Principal, body io.Reader, options Options) (*Import, error) {
-	select {
-	case s.slots <- struct{}{}:
-	default:
-		return nil, &fault.Error{
-			Kind: fault.TooMany, Message: fmt.Sprintf("%d imports are running; try again later", maxAtOnce), RetryAfter: 10 * time.Second,
-		}
+	release, err := fair.Admit(ctx, s.slots, "imports")
+	if err != nil {
+		return nil, err
 	}
-	im := &Import{service: s, who: who, dryRun: options.DryRun}
+	im := &Import{service: s, release: release, who: who, dryRun: options.DryRun}
 	if err := im.open(ctx, body, options); err != nil {
 		im.Close()
 		return nil, err
@@ -136,7 +136,7 @@ func (im *Import) Close() {
 		_ = im.planned.file.Close()
 	}
 	_ = os.RemoveAll(im.folder)
-	<-im.service.slots
+	im.release()
 }
 
 func (im *Import) loadDomains(ctx context.Context, chosen string) (*domains, error) {

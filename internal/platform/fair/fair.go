@@ -11,7 +11,7 @@ import (
 // and the waiters of one key in the order of their arrival. So however many waiters a key has, it delays another key
 // by one of them at most. It is safe for concurrent use.
 type Semaphore[K comparable] struct {
-	perKey int
+	size, perKey int
 
 	mu      sync.Mutex
 	free    int
@@ -33,7 +33,7 @@ type waiter struct {
 
 // New returns a Semaphore with size slots, of which one key may hold perKey. New(1, 1) is a fair lock.
 func New[K comparable](size, perKey int) *Semaphore[K] {
-	return &Semaphore[K]{perKey: min(perKey, size), free: size, holders: map[K]*holder[K]{}}
+	return &Semaphore[K]{size: size, perKey: min(perKey, size), free: size, holders: map[K]*holder[K]{}}
 }
 
 // Acquire waits for one slot, or fails with ctx's error. Calling release again does nothing.

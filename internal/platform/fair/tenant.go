@@ -3,6 +3,9 @@ package fair
 import (
 	"context"
 	"net/netip"
+	"time"
+
+	"hoplog/internal/fault"
 )
 
 // Tenant is whom work is done for. It travels in a context, so that each shared resource can charge the work to it.
@@ -28,4 +31,16 @@ func WithoutTenant(ctx context.Context) context.Context { return WithTenant(ctx,
 func TenantOf(ctx context.Context) Tenant {
 	tenant, _ := ctx.Value(tenantKey{}).(Tenant)
 	return tenant
+}
+
+// Admit takes a slot for long work of ctx's tenant, or refuses at once. What names the work, in the plural.
+func Admit(ctx context.Context, slots *Semaphore[Tenant], what string) (release func(), err error) {
+	release, ok := slots.TryAcquire(TenantOf(ctx))
+	if !ok {
+		refusal := fault.New(fault.TooMany, "too many %s are running: a workspace may have %d at once, and the server %d; "+
+			"try again shortly", what, slots.perKey, slots.size)
+		refusal.RetryAfter = 10 * time.Second
+		return nil, refusal
+	}
+	return release, nil
 }

@@ -15,11 +15,16 @@ import (
 	"hoplog/internal/account"
 	"hoplog/internal/fault"
 	"hoplog/internal/link"
+	"hoplog/internal/platform/fair"
 	"hoplog/internal/query/linklist"
 	"hoplog/internal/query/stats"
 )
 
-const pageSize = 2000
+const (
+	pageSize = 2000
+	// Exports in one process. Each holds a page in memory for as long as its reader takes.
+	maxAtOnce, tenantAtOnce = 16, 4
+)
 
 // Options are the caller's choices.
 type Options struct {
@@ -33,11 +38,15 @@ type Service struct {
 	site  link.Site
 	links *linklist.Reader
 	stats *stats.Service
+	slots *fair.Semaphore[fair.Tenant]
 }
 
 // New returns a Service on a migrated database.
 func New(pool *pgxpool.Pool, site link.Site, statistics *stats.Service) *Service {
-	return &Service{pool: pool, site: site, links: linklist.New(pool, site), stats: statistics}
+	return &Service{
+		pool: pool, site: site, links: linklist.New(pool, site), stats: statistics,
+		slots: fair.New[fair.Tenant](maxAtOnce, tenantAtOnce),
+	}
 }
 
 // Export is ready to be written.
@@ -47,6 +56,7 @@ type Export struct {
 	options Options
 	domains []link.Domain
 	first   page
+	release func()
 }
 
 type page struct {
@@ -56,20 +66,31 @@ type page struct {
 	next    string
 }
 
-// Start does all that can be refused before the first byte is written.
+// Start does all that can be refused before the first byte is written. The caller must then call Write.
 func (s *Service) Start(ctx context.Context, who account.Principal, options Options) (*Export, error) {
-	e := &Export{Service: s, who: who, options: options}
-	var err error
+	release, err := fair.Admit(ctx, s.slots, "exports of links")
+	if err != nil {
+		return nil, err
+	}
+	e := &Export{Service: s, who: who, options: options, release: release}
+	if err := e.prepare(ctx); err != nil {
+		release()
+		return nil, err
+	}
+	return e, nil
+}
+
+func (e *Export) prepare(ctx context.Context) (err error) {
 	if e.isFullCopy() {
 		if err := e.checkPasswords(ctx); err != nil {
-			return nil, err
+			return err
 		}
-		if e.domains, err = s.links.Domains(ctx, who.Workspace); err != nil {
-			return nil, err
+		if e.domains, err = e.links.Domains(ctx, e.who.Workspace); err != nil {
+			return err
 		}
 	}
 	e.first, err = e.read(ctx, "")
-	return e, err
+	return err
 }
 
 func (e *Export) isFullCopy() bool { return e.options.Format == "ndjson" }
@@ -98,6 +119,7 @@ func (e *Export) checkPasswords(ctx context.Context) error {
 
 // Write writes the whole export. After an error, what it has written is incomplete.
 func (e *Export) Write(ctx context.Context, w io.Writer) error {
+	defer e.release()
 	buffered := bufio.NewWriterSize(w, 64<<10)
 	start := e.startCSV
 	if e.isFullCopy() {

@@ -26,6 +26,9 @@ func (e *Export) startNDJSON(w io.Writer) (writePage func(page) error, err error
 	}
 	return func(p page) error {
 		for i, l := range p.links {
+			if err := l.CheckWhole(); err != nil {
+				return err
+			}
 			if l.PasswordHash != "" && !e.mayReadHashes() { // it was set after Start
 				return errHashes
 			}

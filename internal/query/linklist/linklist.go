@@ -16,9 +16,6 @@ import (
 // MaxTags is the most tags that Tags returns.
 const MaxTags = 1000
 
-// maxHistory is the most entries that History returns.
-const maxHistory = 1000
-
 // Reader is safe for concurrent use.
 type Reader struct {
 	pool *pgxpool.Pool
@@ -48,7 +45,7 @@ func (r *Reader) Get(ctx context.Context, workspace uint64, domainName, code str
 		return nil, fmt.Errorf("looking up a code: %w", err)
 	}
 	if i := link.Match(spellings, code); i >= 0 {
-		found, err := r.ByID(ctx, workspace, []uint64{spellings[i].Link}, nil)
+		found, _, err := r.PageByID(ctx, workspace, []uint64{spellings[i].Link}, nil)
 		if err != nil {
 			return nil, err
 		}
@@ -61,12 +58,21 @@ func (r *Reader) Get(ctx context.Context, workspace uint64, domainName, code str
 
 // ByID returns those of the links that exist, in the order given. A filter, if not nil, leaves more out.
 func (r *Reader) ByID(ctx context.Context, workspace uint64, ids []uint64, filter *Filter) ([]*link.Link, error) {
+	found, _, err := r.PageByID(ctx, workspace, ids, filter)
+	return found, err
+}
+
+// PageByID returns those of the links that exist, in the order given. A filter, if not nil, leaves more out. If the
+// links take more than MaxPageBytes it returns the first of them, and reports that it has cut the rest.
+func (r *Reader) PageByID(
+	ctx context.Context, workspace uint64, ids []uint64, filter *Filter,
+) (found []*link.Link, cut bool, err error) {
 	args := pgx.NamedArgs{"workspace": workspace, "ids": ids}
 	where := "links.workspace_id = @workspace"
 	if filter != nil {
 		s, err := r.selection(workspace, *filter)
 		if err != nil {
-			return nil, err
+			return nil, false, err
 		}
 		where, args = s.where(), s.args
 		args["ids"] = ids
@@ -77,20 +83,25 @@ func (r *Reader) ByID(ctx context.Context, workspace uint64, ids []uint64, filte
 }
 
 // links plans each query for its own values, which differ too much in how many rows they match to share a plan.
-func (r *Reader) links(ctx context.Context, sql string, args pgx.NamedArgs) ([]*link.Link, error) {
-	rows, _ := r.pool.Query(ctx, sql, pgx.QueryExecModeCacheDescribe, args)
-	found, err := pgx.CollectRows(rows, linkrow.Scan)
-	if err != nil {
-		return nil, fmt.Errorf("reading links: %w", err)
+func (r *Reader) links(ctx context.Context, sql string, args pgx.NamedArgs) (found []*link.Link, cut bool, err error) {
+	if found, cut, err = readPage(ctx, r, scanLink, sql, pgx.QueryExecModeCacheDescribe, args); err != nil {
+		return nil, false, fmt.Errorf("reading links: %w", err)
 	}
-	return found, nil
+	return found, cut, nil
 }
 
-// History returns a link's latest edits, newest first, and its creation last.
+func scanLink(row pgx.CollectableRow) (*link.Link, int, error) {
+	l, err := linkrow.Scan(row)
+	if err != nil {
+		return nil, 0, err
+	}
+	return l, l.Size(), nil
+}
+
+// History returns the first page of Edits.
 func (r *Reader) History(ctx context.Context, l *link.Link) ([]link.Edit, error) {
-	edits, err := collect[link.Edit](ctx, r, `
-		SELECT version, at, actor, changes FROM link_edits WHERE link_id = $1 ORDER BY version DESC LIMIT $2`, l.ID, maxHistory)
-	return append(edits, link.Edit{Version: 1, At: l.CreatedAt, Actor: l.CreatedBy, Changes: map[string]link.Change{}}), err
+	edits, _, err := r.Edits(ctx, l, "")
+	return edits, err
 }
 
 // Templates returns a workspace's UTM templates, by name.

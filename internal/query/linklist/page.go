@@ -110,7 +110,10 @@ func (s *selection) newest(n int) string {
 	return fmt.Sprintf(`(SELECT * FROM (%s) AS links %s %d) AS links`, strings.Join(parts, " UNION ALL "), newestFirst, n)
 }
 
-// Page returns up to limit links, newest first, and the cursor of the next page, which is empty after the last.
+var errCursor = fault.Field(fault.Invalid, "cursor", "is not the next value of an earlier page")
+
+// Page returns up to limit links, newest first, and the cursor of the next page, which is empty after the last. A page
+// of large links has fewer, but at least one.
 func (r *Reader) Page(ctx context.Context, workspace uint64, f Filter, cursor string, limit int) ([]*link.Link, string, error) {
 	s, err := r.selection(workspace, f)
 	if err != nil {
@@ -119,36 +122,37 @@ func (r *Reader) Page(ctx context.Context, workspace uint64, f Filter, cursor st
 	if cursor != "" {
 		var micros, id int64
 		if _, err := fmt.Sscanf(cursor, "%x_%x", &micros, &id); err != nil || time.UnixMicro(micros).Year() < 0 {
-			return nil, "", fault.Field(fault.Invalid, "cursor", "is not the next value of an earlier page")
+			return nil, "", errCursor
 		}
 		s.ordered = append(s.ordered, "(created_at, id) < (@at, @id)")
 		s.args["at"], s.args["id"] = time.UnixMicro(micros), id
 	}
-	found, err := r.find(ctx, s, limit+1)
-	if err != nil || len(found) <= limit {
+	found, cut, err := r.find(ctx, s, limit+1)
+	if err != nil || (len(found) <= limit && !cut) {
 		return found, "", err
 	}
-	last := found[limit-1]
-	return found[:limit], fmt.Sprintf("%x_%x", last.CreatedAt.UnixMicro(), last.ID), nil
+	found = found[:min(len(found), limit)]
+	last := found[len(found)-1]
+	return found, fmt.Sprintf("%x_%x", last.CreatedAt.UnixMicro(), last.ID), nil
 }
 
-func (r *Reader) find(ctx context.Context, s *selection, n int) ([]*link.Link, error) {
-	from := func(source string) ([]*link.Link, error) {
+func (r *Reader) find(ctx context.Context, s *selection, n int) (found []*link.Link, cut bool, err error) {
+	from := func(source string) ([]*link.Link, bool, error) {
 		return r.links(ctx, fmt.Sprint(`SELECT `, linkrow.Columns, ` FROM `, source, ` WHERE `, s.where(), newestFirst, n), s.args)
 	}
 	if len(s.terms) == 0 && len(s.other) == 0 {
 		return from(s.newest(n))
 	}
-	found, err := from(s.newest(sample))
-	if err != nil || len(found) == n {
-		return found, err
+	found, cut, err = from(s.newest(sample))
+	if err != nil || cut || len(found) == n {
+		return found, cut, err
 	}
 	if len(s.terms) == 0 {
 		return from("links")
 	}
 	rare, more, err := r.rareTerms(ctx, s)
 	if err != nil || !more {
-		return found, err
+		return found, false, err
 	}
 	// Without the fence, Postgres may read the workspace's whole index by age too, or instead.
 	s.args["rare"] = strings.Join(rare, " & ")

@@ -19,6 +19,7 @@ import (
 	"hoplog/internal/fault"
 	"hoplog/internal/link"
 	"hoplog/internal/platform/clickhouse"
+	"hoplog/internal/platform/fair"
 	"hoplog/internal/platform/feed"
 	"hoplog/internal/platform/watermark"
 )
@@ -26,27 +27,35 @@ import (
 const (
 	queryTime   = 20 * time.Second
 	queryMemory = 1 << 30
-	// Further queries wait their turn, and further exports and followers are refused. The remaining connections are the ingest's.
-	maxQueries   = 8
-	maxExports   = 4
-	maxFollowers = 200
+	// Further queries wait their turn, and further exports and followers are refused. The remaining connections are the
+	// ingest's. A workspace's members and the readers of its shares are two tenants, who together cannot fill the queries.
+	maxQueries, tenantQueries     = 8, 3
+	maxExports, tenantExports     = 8, 2
+	maxFollowers, tenantFollowers = 200, 50
 	// How long a query by tag or domain waits for the latest edits of links to reach ClickHouse.
 	linksPatience = 2 * time.Second
 )
 
 // Service answers queries. It is safe for concurrent use.
 type Service struct {
-	pool      *pgxpool.Pool
-	db        *clickhouse.DB
-	site      link.Site
-	queries   *semaphore.Weighted
-	exports   *semaphore.Weighted
-	followers *semaphore.Weighted
+	pool               *pgxpool.Pool
+	db                 *clickhouse.DB
+	site               link.Site
+	queries            *fair.Semaphore[fair.Tenant]
+	exportSlots        *fair.Semaphore[fair.Tenant]
+	followerSlots      *fair.Semaphore[fair.Tenant]
+	exports, followers *semaphore.Weighted
 }
 
 // New returns a Service.
 func New(pool *pgxpool.Pool, db *clickhouse.DB, site link.Site) *Service {
-	return &Service{pool, db, site, semaphore.NewWeighted(maxQueries), semaphore.NewWeighted(maxExports), semaphore.NewWeighted(maxFollowers)}
+	return &Service{
+		pool: pool, db: db, site: site,
+		queries:     fair.New[fair.Tenant](maxQueries, tenantQueries),
+		exportSlots: fair.New[fair.Tenant](maxExports, tenantExports),
+		exports:     semaphore.NewWeighted(maxExports), followers: semaphore.NewWeighted(maxFollowers),
+		followerSlots: fair.New[fair.Tenant](maxFollowers, tenantFollowers),
+	}
 }
 
 // Coverage says which clicks an answer is about.
@@ -94,8 +103,15 @@ func (s *Service) awaitLinks(ctx context.Context) error {
 	}
 }
 
-// admit takes one of the places for long answers. It first checks that clicks can be read, so that a caller learns
+// admitTenant takes one of the slots for long answers. It first checks that clicks can be read, so that a caller learns
 // of an outage before it has begun to answer.
+func (s *Service) admitTenant(ctx context.Context, slots *fair.Semaphore[fair.Tenant], what string) (func(), error) {
+	if err := s.each(ctx, `SELECT 1 FROM clicks LIMIT 0`, nil, nil); err != nil {
+		return nil, err
+	}
+	return fair.Admit(ctx, slots, what)
+}
+
 func (s *Service) admit(ctx context.Context, places *semaphore.Weighted, what string) error {
 	if err := s.each(ctx, `SELECT 1 FROM clicks LIMIT 0`, nil, nil); err != nil {
 		return err
@@ -110,10 +126,11 @@ func (s *Service) admit(ctx context.Context, places *semaphore.Weighted, what st
 func (s *Service) each(ctx context.Context, sql string, args []any, scan func(driver.Rows) error) error {
 	ctx, cancel := context.WithTimeout(ctx, queryTime)
 	defer cancel()
-	if err := s.queries.Acquire(ctx, 1); err != nil {
+	release, err := s.queries.Acquire(ctx, fair.TenantOf(ctx))
+	if err != nil {
 		return explain(err)
 	}
-	defer s.queries.Release(1)
+	defer release()
 	return s.run(ctx, sql, args, scan)
 }
 
@@ -140,7 +157,7 @@ func (s *Service) run(ctx context.Context, sql string, args []any, scan func(dri
 	return explain(rows.Err())
 }
 
-// explain turns a failure of ClickHouse into what the user can do about it.
+// explain turns a failure of ClickHouse into what the user can do about it. Only the log names the engine.
 func explain(err error) error {
 	const (
 		unknownTable, unknownDatabase, timeout, tooManyQueries = 60, 81, 159, 202
@@ -149,14 +166,14 @@ func explain(err error) error {
 	if err == nil {
 		return nil
 	}
-	message := "statistics are unavailable because ClickHouse does not answer; clicks are still being recorded"
+	message := "statistics are unavailable right now; clicks are still being recorded"
 	switch code := clickhouse.Code(err); code {
 	case 0, unknownTable, unknownDatabase, tooManyQueries, network, aborted, cancelled, login, timeout:
 		if code == timeout || errors.Is(err, context.DeadlineExceeded) {
-			message = "ClickHouse did not answer in time; try again, or choose a shorter period"
+			message = "the statistics took too long; try again, or choose a shorter period"
 		}
 	case memory:
-		message = "ClickHouse lacks the memory for this query; choose a shorter period, or leave out visitors"
+		message = "these statistics need too much memory; choose a shorter period, or leave out visitors"
 	default:
 		return fmt.Errorf("querying ClickHouse: %w", err)
 	}

@@ -5,6 +5,8 @@ package api
 //go:generate go test -run TestTheCommittedDocumentIsCurrent -update
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"log/slog"
@@ -27,6 +29,7 @@ import (
 	"hoplog/internal/command/shares"
 	"hoplog/internal/command/webhooks"
 	"hoplog/internal/link"
+	"hoplog/internal/platform/fair"
 	"hoplog/internal/query/exports"
 	"hoplog/internal/query/linklist"
 	"hoplog/internal/query/stats"
@@ -84,6 +87,7 @@ type api struct {
 	adapter   *adapter
 	durations *prometheus.HistogramVec
 	rates     rateLimits
+	lanes     map[lane]*fair.Semaphore[fair.Tenant]
 }
 
 // Mount adds the API's routes.
@@ -98,7 +102,7 @@ func Document() ([]byte, error) {
 
 func newAPI(config Config) *api {
 	setUpHuma()
-	a := &api{Config: config}
+	a := &api{Config: config, lanes: map[lane]*fair.Semaphore[fair.Tenant]{}}
 	a.adapter = &adapter{api: a}
 	a.durations = promauto.With(config.Metrics).NewHistogramVec(prometheus.HistogramOpts{
 		Name: "hoplog_api_duration_seconds", Help: "Time to answer an API request.",
@@ -128,25 +132,35 @@ func newAPI(config Config) *api {
 // call is one request, as an operation sees it. It is the context to pass on.
 type call struct {
 	context.Context
+	op      *huma.Operation
 	who     account.Principal // zero for a public operation
 	address netip.Addr
 	http    *fiber.Ctx // its strings point into buffers that the next request reuses
+
+	release func() // frees the slots that the call was admitted with
+	json    []byte // the request's body
+	answer  bytes.Buffer
 }
 
 // long, as an operation's Metadata, lifts the time limit.
 var long = map[string]any{"long": true}
 
+func isLong(op *huma.Operation) bool { return op.Metadata["long"] != nil }
+
 // register adds an operation for callers who have a role, or for the public. Its Path leaves out the prefix.
 func register[I, O any](a *api, access account.Role, op huma.Operation, handle func(*call, *I) (*O, error)) {
 	op.Path = prefix + op.Path
 	op.Extensions = map[string]any{"x-role": access}
-	if access != public {
-		op.Security = []map[string][]string{{"key": {}}}
+	if access == public {
+		op.MaxBodyBytes = maxPublicBodyBytes
+	} else {
+		op.Security, op.MaxBodyBytes = []map[string][]string{{"key": {}}}, cmp.Or(op.MaxBodyBytes, maxBodyBytes)
 	}
+	a.lanes[laneOf(&op)] = fair.New[fair.Tenant](laneSlots, tenantSlots)
 	// huma reads the body only after its middleware has let the request through.
 	op.Middlewares = append(op.Middlewares, func(ctx huma.Context, next func(huma.Context)) {
 		c := ctx.Context().(*call)
-		if err := a.authorize(c, access); err != nil {
+		if err := a.receive(c, access); err != nil {
 			_ = server.SendProblem(c.http, server.ProblemFor(err, a.Log))
 			return
 		}
@@ -158,10 +172,31 @@ func register[I, O any](a *api, access account.Role, op huma.Operation, handle f
 		if err != nil {
 			problem := server.ProblemFor(err, a.Log)
 			problem.SetHeaders(c.http)
+			c.http.Response().Header.Del(fiber.HeaderContentDisposition) // or a browser would save the problem as the file
 			return nil, problem
 		}
 		return out, nil
 	})
+}
+
+// receive takes a request in, with the cheapest checks first.
+func (a *api) receive(c *call, access account.Role) error {
+	if err := c.checkBody(); err != nil {
+		return err
+	}
+	if err := a.authorize(c, access); err != nil {
+		return err
+	}
+	if access != public {
+		tenant := fair.Tenant{Workspace: c.who.Workspace}
+		if tenant.Workspace == 0 {
+			tenant.Address = c.address
+		}
+		if err := a.admitTenant(c, tenant); err != nil {
+			return err
+		}
+	}
+	return c.readJSON()
 }
 
 // reply is an answer that has only a JSON body.

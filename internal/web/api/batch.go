@@ -4,19 +4,27 @@ import (
 	"cmp"
 	"fmt"
 	"net/http"
+	"reflect"
 
 	"github.com/danielgtaylor/huma/v2"
+	"github.com/gofiber/fiber/v2"
 
 	"hoplog/internal/account"
 	"hoplog/internal/command/links"
 	"hoplog/internal/fault"
+	"hoplog/internal/platform/jsonlimit"
 	"hoplog/internal/web/server"
 )
 
-const maxBatchBytes = 16 << 20
+const (
+	maxBatchBytes       = 16 << 20
+	maxBatchAnswerBytes = 20 << 20 // no further part is begun once the answer is this long
+	batchPartWeight     = 2 << 20  // a thousand usual links weigh less
+)
 
+// batch is the body of a request, for the OpenAPI document.
 type batch[T any] struct {
-	Items []strict[T] `json:"items" maxItems:"1000"`
+	Items []T `json:"items" minItems:"1" maxItems:"1000"`
 }
 
 type batchEdit struct {
@@ -44,25 +52,33 @@ type batchResults struct {
 	Items []batchResult `json:"items" doc:"One for each item of the request, in its order."`
 }
 
-func (a *api) batchOperations() {
-	operation := func(id, method, path, summary string) huma.Operation {
-		return huma.Operation{
-			OperationID: id, Method: method, Path: path, Tags: linkTag, Summary: summary,
-			Description:      "Up to 1,000 items and 16 MB. An item that fails does not stop the others.",
-			SkipValidateBody: true, MaxBodyBytes: maxBatchBytes,
-		}
+func isBatch(op *huma.Operation) bool { return op.Metadata["batch"] != nil }
+
+// batchOperation describes a batch of T. huma neither reads its body nor writes its answer, since it would hold
+// several copies of each.
+func batchOperation[T any](a *api, id, method, summary string) huma.Operation {
+	content := func(body reflect.Type) map[string]*huma.MediaType {
+		schema := a.huma.OpenAPI().Components.Schemas.Schema(body, true, "")
+		return map[string]*huma.MediaType{fiber.MIMEApplicationJSON: {Schema: schema}}
 	}
-	register(a, account.Editor, operation("create-links", http.MethodPost, "/urls:batch", "Create links"), a.createLinks)
-	register(a, account.Editor, operation("edit-links", http.MethodPatch, "/urls:batch", "Edit links"), a.editLinks)
-	register(a, account.Editor, operation("delete-links", http.MethodDelete, "/urls:batch", "Delete links"), a.deleteLinks)
+	return huma.Operation{
+		OperationID: id, Method: method, Path: "/urls:batch", Tags: linkTag, Summary: summary,
+		Description: "Up to 1,000 items and 16 MB. An item that fails does not stop the others. Items for which the " +
+			"answer has no room are not carried out, and have the status 413: send them again.",
+		RequestBody:  &huma.RequestBody{Required: true, Content: content(reflect.TypeFor[batch[T]]())},
+		Responses:    map[string]*huma.Response{"200": {Description: "OK", Content: content(reflect.TypeFor[batchResults]())}},
+		MaxBodyBytes: maxBatchBytes, SkipValidateBody: true, Metadata: map[string]any{"batch": true},
+	}
 }
 
-func (a *api) createLinks(c *call, in *struct {
-	Idempotent
-	Body strict[batch[links.Draft]]
-},
-) (*reply[batchResults], error) {
-	return runBatch(a, c, &in.Body, a.Links.Create, func(i int, draft links.Draft) (links.Draft, error) {
+func (a *api) batchOperations() {
+	register(a, account.Editor, batchOperation[links.Draft](a, "create-links", http.MethodPost, "Create links"), a.createLinks)
+	register(a, account.Editor, batchOperation[batchEdit](a, "edit-links", http.MethodPatch, "Edit links"), a.editLinks)
+	register(a, account.Editor, batchOperation[links.Ref](a, "delete-links", http.MethodDelete, "Delete links"), a.deleteLinks)
+}
+
+func (a *api) createLinks(c *call, in *Idempotent) (*huma.StreamResponse, error) {
+	return runBatch(a, c, a.Links.Create, func(i int, draft links.Draft) (links.Draft, error) {
 		if in.IdempotencyKey != "" {
 			draft.IdempotencyKey = fmt.Sprintf("%s (item %d)", in.IdempotencyKey, i)
 		}
@@ -70,49 +86,75 @@ func (a *api) createLinks(c *call, in *struct {
 	})
 }
 
-func (a *api) editLinks(c *call, in *struct{ Body strict[batch[batchEdit]] }) (*reply[batchResults], error) {
-	return runBatch(a, c, &in.Body, a.Links.Edit, func(_ int, edit batchEdit) (links.Edit, error) {
+func (a *api) editLinks(c *call, _ *struct{}) (*huma.StreamResponse, error) {
+	return runBatch(a, c, a.Links.Edit, func(_ int, edit batchEdit) (links.Edit, error) {
 		_, err := edit.Patch.get(a)
 		return links.Edit{Ref: edit.Ref, Patch: edit.Patch.raw}, err
 	})
 }
 
-func (a *api) deleteLinks(c *call, in *struct{ Body strict[batch[links.Ref]] }) (*reply[batchResults], error) {
-	return runBatch(a, c, &in.Body, a.Links.Delete, func(_ int, ref links.Ref) (links.Ref, error) { return ref, nil })
+func (a *api) deleteLinks(c *call, _ *struct{}) (*huma.StreamResponse, error) {
+	return runBatch(a, c, a.Links.Delete, func(_ int, ref links.Ref) (links.Ref, error) { return ref, nil })
 }
 
-// runBatch passes the items that can be read to a command, and answers for all of them.
-func runBatch[T, C any](a *api, c *call, body *strict[batch[T]], run links.Command[C], convert func(int, T) (C, error)) (*reply[batchResults], error) {
-	given, err := body.get(a)
-	switch {
-	case err != nil:
+var errAnswerFull = fault.New(fault.TooLarge,
+	"this item was not carried out, because the answer has reached %d MB: send it in another batch", maxBatchAnswerBytes>>20)
+
+// runBatch passes the items that can be read to a command, and answers for all of them. A large batch is decoded, run
+// and answered one part after the other. If the first part fails as a whole, so does the request.
+func runBatch[T, C any](a *api, c *call, run links.Command[C], convert func(int, T) (C, error)) (*huma.StreamResponse, error) {
+	items, err := splitBatch(c.json)
+	if err != nil {
 		return nil, err
-	case len(given.Items) == 0 || len(given.Items) > links.MaxBatch:
-		return nil, fault.Field(fault.Invalid, "items", "needs 1 to %d items", links.MaxBatch)
 	}
-	answers := make([]batchResult, len(given.Items))
-	fail := func(i int, err error) {
-		problem := server.ProblemFor(err, a.Log)
-		answers[i] = batchResult{Status: problem.Status, Error: problem}
-	}
-	var commands []C
-	var places []int
-	for i := range given.Items {
-		item, unreadable := given.Items[i].get(a)
-		command, err := convert(i, item)
-		if err = cmp.Or(unreadable, err); err != nil {
-			fail(i, err)
-			continue
+	answer := newBatchAnswer(a, len(c.json), len(items))
+	for answer.count < len(items) && err == nil {
+		var (
+			first    = answer.count
+			outcomes []links.Result // one for each item of the part
+			commands []C
+		)
+		for weight := 0; first+len(outcomes) < len(items) && weight < batchPartWeight; {
+			i := first + len(outcomes)
+			item, itemWeight, unreadable := readItem[T](a, items[i])
+			command, invalid := convert(i, item)
+			if outcomes = append(outcomes, links.Result{Err: cmp.Or(unreadable, invalid)}); outcomes[i-first].Err == nil {
+				commands = append(commands, command)
+			}
+			weight += itemWeight
 		}
-		commands, places = append(commands, command), append(places, i)
-	}
-	results, err := run(c, c.who, commands)
-	for n, result := range results {
-		if result.Err != nil {
-			fail(places[n], result.Err)
-			continue
+		var results []links.Result
+		if results, err = run(c, c.who, commands); err != nil {
+			break
 		}
-		answers[places[n]] = batchResult{Status: statusOf(result), Shown: new(Shown(a.linkBody(result.Link)))}
+		for _, outcome := range outcomes {
+			if outcome.Err == nil {
+				outcome, results = results[0], results[1:]
+			}
+			answer.add(outcome)
+		}
+		if answer.body.Len() >= maxBatchAnswerBytes {
+			err = errAnswerFull
+		}
 	}
-	return &reply[batchResults]{batchResults{answers}}, err
+	if err != nil {
+		if answer.count == 0 {
+			return nil, err
+		}
+		for problem := server.ProblemFor(err, a.Log); answer.count < len(items); {
+			answer.add(links.Result{Err: problem})
+		}
+	}
+	return answer.finish(c)
+}
+
+// readItem decodes one item of a batch, and says about how much memory that took.
+func readItem[T any](a *api, text []byte) (item T, weight int, err error) {
+	if weight, err = jsonlimit.Weigh(text); err != nil {
+		return item, 0, err
+	}
+	var decoded strict[T]
+	_ = decoded.UnmarshalJSON(text) // it keeps its error
+	item, err = decoded.get(a)
+	return item, weight, err
 }

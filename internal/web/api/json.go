@@ -5,10 +5,12 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"maps"
 	"net/http"
 	"path"
 	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"unicode/utf8"
@@ -43,14 +45,18 @@ var jsonFormat = huma.Format{
 	},
 }
 
+const unknownField = "is not known here; check its spelling"
+
+var errNotUTF8 = fault.New(fault.Malformed, "the body is not UTF-8")
+
+func notJSON(cause error) error {
+	return fault.New(fault.Malformed, "the body is not valid JSON: %v", cause)
+}
+
 var missingProperty = regexp.MustCompile(`^expected required property (\S+) to be present`)
 
 // humaProblem words huma's first complaint as our own errors are worded.
 func humaProblem(status int, message string, details []error) *server.Problem {
-	if status == http.StatusInternalServerError {
-		// Operations return their errors as problems, so this is huma failing to read a body.
-		return server.NewProblem(http.StatusBadRequest, "the body cannot be read")
-	}
 	var detail *huma.ErrorDetail
 	if len(details) == 0 || !errors.As(details[0], &detail) {
 		return server.NewProblem(status, message)
@@ -63,7 +69,7 @@ func humaProblem(status int, message string, details []error) *server.Problem {
 	if match := missingProperty.FindStringSubmatch(detail.Message); match != nil {
 		field, complaint = strings.TrimPrefix(field+"."+match[1], "."), "is required"
 	} else if detail.Message == "unexpected property" || detail.Message == "unknown query parameter" {
-		complaint = "is not known here; check its spelling"
+		complaint = unknownField
 	}
 	if field == "" {
 		return server.NewProblem(status, "the body "+complaint)
@@ -100,7 +106,7 @@ func documentQuotedNumbers(registry huma.Registry) {
 
 // strict is a JSON value that is decoded once, straight into T, where huma would decode it twice to validate it. It
 // keeps its error for the operation to return, so that one item of a batch can fail alone. An operation whose body is
-// or holds one sets SkipValidateBody.
+// one sets SkipValidateBody.
 type strict[T any] struct {
 	value T
 	raw   json.RawMessage
@@ -127,21 +133,51 @@ func (s *strict[T]) UnmarshalJSON(data []byte) error {
 // get returns the value, or a problem that names the field at fault.
 func (s *strict[T]) get(a *api) (T, error) {
 	if !utf8.Valid(s.raw) {
-		return s.value, fault.New(fault.Malformed, "the body is not UTF-8")
+		return s.value, errNotUTF8
 	}
 	if s.err == nil {
 		return s.value, nil
 	}
 	var parsed any
 	if err := json.Unmarshal(s.raw, &parsed); err != nil {
-		return s.value, fault.New(fault.Malformed, "the body is not valid JSON: %v", err)
+		return s.value, notJSON(err)
 	}
 	// encoding/json does not always say where it failed. The schema does.
-	registry, result := a.huma.OpenAPI().Components.Schemas, &huma.ValidateResult{}
-	huma.Validate(registry, s.Schema(registry), huma.NewPathBuffer([]byte("body"), len("body")), huma.ModeWriteToServer, parsed, result)
-	if wrongType, ok := errors.AsType[*json.UnmarshalTypeError](s.err); ok && len(result.Errors) == 0 {
+	registry := a.huma.OpenAPI().Components.Schemas
+	complaints := firstComplaints(registry, s.Schema(registry), huma.NewPathBuffer([]byte("body"), len("body")), parsed)
+	if wrongType, ok := errors.AsType[*json.UnmarshalTypeError](s.err); ok && len(complaints) == 0 {
 		field := wrongType.Field[strings.LastIndexByte(wrongType.Field, '.')+1:]
 		return s.value, fault.Field(fault.Invalid, field, "cannot be %.40s", wrongType.Value)
 	}
-	return s.value, humaProblem(http.StatusUnprocessableEntity, s.err.Error(), result.Errors)
+	return s.value, humaProblem(http.StatusUnprocessableEntity, s.err.Error(), complaints)
+}
+
+// firstComplaints validates a value from its leaves up, and stops at the first part that is wrong. Given the whole
+// value, huma would word a complaint for each of its items.
+func firstComplaints(registry huma.Registry, schema *huma.Schema, at *huma.PathBuffer, value any) []error {
+	if schema.Ref != "" {
+		schema = registry.SchemaFromRef(schema.Ref)
+	}
+	var complaints []error
+	if items, ok := value.([]any); ok && schema.Items != nil {
+		for i := 0; i < len(items) && complaints == nil; i++ {
+			at.PushIndex(i)
+			complaints = firstComplaints(registry, schema.Items, at, items[i])
+			at.Pop()
+		}
+	}
+	members, _ := value.(map[string]any)
+	for _, name := range slices.Sorted(maps.Keys(members)) {
+		if property := schema.Properties[name]; property != nil && members[name] != nil && complaints == nil {
+			at.Push(name)
+			complaints = firstComplaints(registry, property, at, members[name])
+			at.Pop()
+		}
+	}
+	if complaints != nil {
+		return complaints
+	}
+	var result huma.ValidateResult
+	huma.Validate(registry, schema, at, huma.ModeWriteToServer, value, &result)
+	return result.Errors
 }

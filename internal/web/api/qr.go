@@ -6,6 +6,7 @@ import (
 	"image/color"
 	"image/png"
 	"net/http"
+	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
 	qr "github.com/piglig/go-qr"
@@ -37,13 +38,13 @@ func (a *api) qrOperations() {
 		if err != nil {
 			return nil, err
 		}
-		return in.draw(a.Site.ShortURL(l.Domain, l.Code()))
+		return a.qrFile(c, in.Picture, l.Domain, l.Code())
 	})
 	register(a, account.Viewer, huma.Operation{
 		OperationID: "preview-qr", Method: http.MethodGet, Path: "/qr", Tags: linkTag,
 		Summary: "Get the QR code of a link that is not saved yet", Description: description,
 		Responses: produces("The picture", "image/png", "image/svg+xml"),
-	}, func(_ *call, in *struct {
+	}, func(c *call, in *struct {
 		Code   string `query:"code" required:"true" maxLength:"100"`
 		Domain string `query:"domain" doc:"The main host by default."`
 		Picture
@@ -53,8 +54,16 @@ func (a *api) qrOperations() {
 		if err != nil {
 			return nil, err
 		}
-		return in.draw(a.Site.ShortURL(domain, in.Code))
+		return a.qrFile(c, in.Picture, domain, in.Code)
 	})
+}
+
+func (a *api) qrFile(c *call, picture Picture, domain, code string) (*file, error) {
+	name := "qr-" + strings.NewReplacer("/", "-", `\`, "-").Replace(code) + "." + picture.Format
+	if err := a.attach(c, name); err != nil {
+		return nil, err
+	}
+	return picture.draw(a.Site.ShortURL(domain, code))
 }
 
 func (p Picture) draw(shortURL string) (*file, error) {

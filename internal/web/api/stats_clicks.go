@@ -23,7 +23,7 @@ const (
 	ndjson      = "application/x-ndjson"
 	eventStream = "text/event-stream"
 
-	livePage = 2000
+	livePage = 500
 	livePoll = 500 * time.Millisecond
 	// liveIdle is the longest silence. Writing is how a stream learns that its client has gone.
 	liveIdle = 10 * time.Second
@@ -45,8 +45,9 @@ func (a *api) exportClicks(c *call, scope stats.Scope, in *ClicksInput) (*huma.S
 		return nil, err
 	}
 	c.http.Set("Hoplog-As-Of", export.AsOf.Format(time.RFC3339Nano))
-	c.http.Set(fiber.HeaderContentDisposition, fmt.Sprintf(`attachment; filename="clicks-%s-to-%s.%s"`,
-		export.From.Format(time.DateOnly), export.To.Add(-time.Millisecond).Format(time.DateOnly), in.Format))
+	last := export.To.Add(-time.Millisecond)
+	name := fmt.Sprintf("clicks-%s-to-%s.%s", export.From.Format(time.DateOnly), last.Format(time.DateOnly), in.Format)
+	c.http.Set(fiber.HeaderContentDisposition, fmt.Sprintf(`attachment; filename="%s"`, name))
 
 	if in.Format == "ndjson" {
 		return a.stream(ndjson, func(ctx context.Context, w *bufio.Writer) error {

@@ -6,7 +6,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"net/http"
 	"reflect"
@@ -118,15 +117,20 @@ func (a *api) importWithProgress(ctx context.Context, file *imports.Import, w *b
 	return err
 }
 
-// upload is a request's body that fails if it was cut short. fasthttp reports that as an ordinary end, and half of a
-// row could be a link to the wrong place.
+// upload is a request's body that may take any time, but must not stall. It fails if it was cut short: fasthttp
+// reports that as an ordinary end, and half of a row could be a link to the wrong place.
 type upload struct {
 	call     *call
 	received int
 }
 
 func (u *upload) Read(p []byte) (int, error) {
-	n, err := u.call.body().Read(p)
+	request := u.call.http.Context()
+	if request.RequestBodyStream() == nil {
+		return 0, io.EOF
+	}
+	_ = request.Conn().SetReadDeadline(time.Now().Add(stallTimeout))
+	n, err := request.RequestBodyStream().Read(p)
 	u.received += n
 	if err == nil || (errors.Is(err, io.EOF) && u.isComplete()) {
 		return n, err
@@ -136,7 +140,7 @@ func (u *upload) Read(p []byte) (int, error) {
 
 func (u *upload) isComplete() bool {
 	request := u.call.http.Context()
-	if length := request.Request.Header.ContentLength(); length != -1 {
+	if length := request.Request.Header.ContentLength(); length != chunked {
 		return u.received >= length
 	}
 	// After its last chunk a body ends again at once. Before it, the read goes to the connection, and is overdue.
@@ -147,6 +151,9 @@ func (u *upload) isComplete() bool {
 }
 
 func (a *api) exportLinks(c *call, in *exports.Options) (*huma.StreamResponse, error) {
+	if err := a.attach(c, "links-"+time.Now().UTC().Format(time.DateOnly)+"."+in.Format); err != nil {
+		return nil, err
+	}
 	export, err := a.Exports.Start(c, c.who, *in)
 	if err != nil {
 		return nil, err
@@ -155,7 +162,5 @@ func (a *api) exportLinks(c *call, in *exports.Options) (*huma.StreamResponse, e
 	if in.Format == "csv" {
 		contentType = "text/csv; charset=utf-8"
 	}
-	c.http.Set(fiber.HeaderContentDisposition,
-		fmt.Sprintf(`attachment; filename="links-%s.%s"`, time.Now().UTC().Format(time.DateOnly), in.Format))
 	return a.stream(contentType, func(ctx context.Context, w *bufio.Writer) error { return export.Write(ctx, w) }), nil
 }
