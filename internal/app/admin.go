@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/jackc/pgx/v5/pgxpool"
 	"golang.org/x/term"
 
 	"hoplog/internal/account"
@@ -28,6 +29,10 @@ type Admin struct {
 	Invite     adminInvite     `cmd:"" help:"Print an invitation link."`
 	Workspace  adminWorkspace  `cmd:"" help:"Create a workspace and print its id."`
 	Workspaces adminWorkspaces `cmd:"" help:"List the workspaces."`
+	Users      adminUsers      `cmd:"" help:"List the users."`
+	Disable    adminDisable    `cmd:"" help:"Shut out a user or a workspace."`
+	Enable     adminEnable     `cmd:"" help:"Let a disabled user or workspace back in."`
+	Delete     adminDelete     `cmd:"" help:"Delete a user or a workspace."`
 }
 
 // Database is the setting of the commands that work on Postgres directly.
@@ -37,6 +42,10 @@ type Database struct {
 }
 
 func (d Database) withAccounts(ctx context.Context, work func(*accounts.Service) error) error {
+	return d.withPool(ctx, func(pool *pgxpool.Pool) error { return work(accounts.New(pool)) })
+}
+
+func (d Database) withPool(ctx context.Context, work func(*pgxpool.Pool) error) error {
 	local, _ := engines.Running(d.Data) // a folder that cannot be read has no engine for us
 	url := cmp.Or(d.PostgresURL, local.PostgresURL)
 	if url == "" {
@@ -50,7 +59,7 @@ func (d Database) withAccounts(ctx context.Context, work func(*accounts.Service)
 	if err := postgres.Migrate(ctx, pool); err != nil {
 		return err
 	}
-	return work(accounts.New(pool))
+	return work(pool)
 }
 
 // InWorkspace is the setting of the operator's commands that act on one workspace.
@@ -120,16 +129,26 @@ func (c *adminKey) Run(ctx context.Context) error {
 
 type adminInvite struct {
 	InWorkspace
-	Role    account.Role `env:"-" default:"editor" enum:"viewer,editor,owner" help:"viewer, editor or owner."`
-	Email   string       `env:"-" help:"The only address that may use the link. Any by default."`
-	BaseURL string       `placeholder:"URL" help:"The public address of the main host. By default, that of the Hoplog on the data folder."`
+	Role  account.Role `env:"-" default:"editor" enum:"viewer,editor,owner" help:"viewer, editor or owner."`
+	Email string       `env:"-" help:"The only address that may use the link. Any by default."`
+	MainHost
+}
+
+// MainHost is the setting of the operator's commands that need the server's public address.
+type MainHost struct {
+	BaseURL string `placeholder:"URL" help:"The public address of the main host. By default, that of the Hoplog on the data folder."`
+}
+
+func (m MainHost) site(folder string) (link.Site, error) {
+	running, _ := os.ReadFile(filepath.Join(folder, AddressFile))
+	site, err := link.ParseSite(cmp.Or(m.BaseURL, strings.TrimSpace(string(running))))
+	return site, badSetting("base-url", err)
 }
 
 func (c *adminInvite) Run(ctx context.Context) error {
-	running, _ := os.ReadFile(filepath.Join(c.Data, AddressFile))
-	site, err := link.ParseSite(cmp.Or(c.BaseURL, strings.TrimSpace(string(running))))
+	site, err := c.site(c.Data)
 	if err != nil {
-		return badSetting("base-url", err)
+		return err
 	}
 	return c.asOperator(ctx, func(s *accounts.Service, who account.Principal) error {
 		_, token, err := s.Invite(ctx, who, c.Role, c.Email)
@@ -144,20 +163,8 @@ type adminWorkspace struct {
 
 func (c *adminWorkspace) Run(ctx context.Context) error {
 	return c.withAccounts(ctx, func(s *accounts.Service) error {
-		id, err := s.CreateWorkspace(ctx, 0, c.Name)
+		id, err := s.CreateWorkspace(ctx, accounts.Operator(0), c.Name)
 		return printUnless(err, id)
-	})
-}
-
-type adminWorkspaces struct{ Database }
-
-func (c *adminWorkspaces) Run(ctx context.Context) error {
-	return c.withAccounts(ctx, func(s *accounts.Service) error {
-		workspaces, err := s.AllWorkspaces(ctx)
-		for _, workspace := range workspaces {
-			fmt.Printf("%d\t%s\n", workspace.ID, workspace.Name)
-		}
-		return err
 	})
 }
 

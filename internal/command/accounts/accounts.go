@@ -8,6 +8,7 @@ package accounts
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 
 	"github.com/jackc/pgx/v5"
@@ -26,6 +27,9 @@ const operators = `SELECT user_id FROM members JOIN installation ON workspace_id
 
 // Service is safe for concurrent use, also from several processes.
 type Service struct {
+	// OpenWorkspaces lets every user create workspaces, and not only the operators. Set it before the first call.
+	OpenWorkspaces bool
+
 	pool     *pgxpool.Pool
 	hasher   *password.Hasher
 	attempts *attempts.Limiter
@@ -46,19 +50,26 @@ func digest(token string) []byte {
 }
 
 // inWorkspace runs a transaction that takes turns with the others that change who may enter the workspace, so that
-// rules about several rows hold: a last owner, a limit on keys. Link writes do not wait for it.
+// rules about several rows hold: a last owner, a limit on keys. Link writes do not wait for it. It refuses a workspace
+// that is disabled.
 func (s *Service) inWorkspace(ctx context.Context, workspace uint64, work func(pgx.Tx) error) error {
 	return pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
-		tag, err := tx.Exec(ctx, `SELECT FROM workspaces WHERE id = $1 FOR NO KEY UPDATE`, workspace)
-		if err != nil {
+		var enabled bool
+		err := tx.QueryRow(ctx, `SELECT disabled_at IS NULL FROM workspaces WHERE id = $1 FOR NO KEY UPDATE`, workspace).
+			Scan(&enabled)
+		switch {
+		case errors.Is(err, pgx.ErrNoRows):
+			return noWorkspace(workspace)
+		case err != nil:
 			return fmt.Errorf("locking the workspace: %w", err)
-		}
-		if tag.RowsAffected() == 0 {
-			return fault.New(fault.NotFound, "there is no workspace %d", workspace)
+		case !enabled:
+			return fault.New(fault.Conflict, "workspace %d is disabled", workspace)
 		}
 		return work(tx)
 	})
 }
+
+func noWorkspace(id uint64) error { return fault.New(fault.NotFound, "there is no workspace %d", id) }
 
 // checkRoom refuses one more of something when the count that query gives for id has reached limit.
 func checkRoom(ctx context.Context, tx pgx.Tx, what string, limit int, query string, id uint64) error {

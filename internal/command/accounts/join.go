@@ -10,16 +10,17 @@ import (
 
 	"hoplog/internal/account"
 	"hoplog/internal/fault"
+	"hoplog/internal/platform/attempts"
 )
 
 // Offer is what the holder of an invitation or set-up link may learn before using it.
 type Offer struct {
+	Workspace     uint64
 	WorkspaceName string
 	Role          account.Role
 	Email         string
 
-	workspace uint64
-	setup     bool
+	setup bool
 }
 
 // Newcomer is someone who uses an invitation or a set-up link without being signed in.
@@ -41,7 +42,8 @@ func (s *Service) Offer(ctx context.Context, token string) (Offer, error) {
 	var o Offer
 	err := s.pool.QueryRow(ctx, `
 		SELECT w.name, i.role, i.email, w.id, i.setup FROM invitations i JOIN workspaces w ON w.id = i.workspace_id
-		WHERE i.hash = $1 AND i.expires_at > now()`, digest(token)).Scan(&o.WorkspaceName, &o.Role, &o.Email, &o.workspace, &o.setup)
+		WHERE i.hash = $1 AND i.expires_at > now() AND has_access(w.id, i.user_id)`, digest(token)).
+		Scan(&o.WorkspaceName, &o.Role, &o.Email, &o.Workspace, &o.setup)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return Offer{}, spentToken()
 	}
@@ -75,7 +77,7 @@ func (s *Service) Join(ctx context.Context, n Newcomer) (session string, err err
 	if err != nil {
 		return "", err
 	}
-	err = s.inWorkspace(ctx, offer.workspace, func(tx pgx.Tx) error {
+	err = s.inWorkspace(ctx, offer.Workspace, func(tx pgx.Tx) error {
 		if err := insertUser(ctx, tx, &l, n.Name); err != nil {
 			return err
 		}
@@ -83,11 +85,11 @@ func (s *Service) Join(ctx context.Context, n Newcomer) (session string, err err
 			return err
 		}
 		if offer.setup && n.WorkspaceName != "" {
-			if _, err := tx.Exec(ctx, `UPDATE workspaces SET name = $2 WHERE id = $1`, offer.workspace, n.WorkspaceName); err != nil {
+			if _, err := tx.Exec(ctx, `UPDATE workspaces SET name = $2 WHERE id = $1`, offer.Workspace, n.WorkspaceName); err != nil {
 				return fmt.Errorf("naming the workspace: %w", err)
 			}
 		}
-		session, err = startSession(ctx, tx, l, offer.workspace)
+		session, err = startSession(ctx, tx, l, offer.Workspace)
 		return err
 	})
 	return session, err
@@ -103,7 +105,7 @@ func (s *Service) identify(ctx context.Context, offer Offer, n Newcomer) (login,
 		return login{}, err
 	}
 	if l.id == 0 {
-		l.hash, err = s.hashNew(ctx, "password", n.Password)
+		l.hash, err = s.hashNew(ctx, attempts.Source(n.From), "password", n.Password)
 		return l, err
 	}
 	right, err := s.guess(ctx, l, n.Password, n.From)
@@ -122,7 +124,7 @@ func (s *Service) JoinSignedIn(ctx context.Context, who account.Principal, token
 	if err := offer.admits(who.Name); err != nil {
 		return 0, err
 	}
-	return offer.workspace, s.inWorkspace(ctx, offer.workspace, func(tx pgx.Tx) error {
+	return offer.Workspace, s.inWorkspace(ctx, offer.Workspace, func(tx pgx.Tx) error {
 		return offer.accept(ctx, tx, token, who.User)
 	})
 }
@@ -135,8 +137,8 @@ func (o Offer) accept(ctx context.Context, tx pgx.Tx, token string, user uint64)
 	if tag.RowsAffected() == 0 {
 		return spentToken()
 	}
-	if err := insertMember(ctx, tx, o.workspace, user, o.Role); err != nil || !o.setup {
+	if err := insertMember(ctx, tx, o.Workspace, user, o.Role); err != nil || !o.setup {
 		return err
 	}
-	return shareSample(ctx, tx)
+	return shareSample(ctx, tx, o.Workspace)
 }

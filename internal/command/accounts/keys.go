@@ -64,7 +64,8 @@ func (s *Service) lookUpKey(ctx context.Context, hash []byte) (account.Principal
 		scope account.Scope
 		maker account.Role
 		life  time.Duration
-		first bool
+
+		first, enabled bool
 	)
 	err := s.pool.QueryRow(ctx, `
 		WITH used AS (
@@ -73,15 +74,17 @@ func (s *Service) lookUpKey(ctx context.Context, hash []byte) (account.Principal
 				AND coalesce(expires_at > now(), true))
 		SELECT k.id, k.workspace_id, coalesce(k.user_id, 0), k.name, k.scope, coalesce(m.role, 'owner'),
 			least(k.expires_at, now() + interval '1 hour') - now(),
-			EXISTS (SELECT FROM installation WHERE first_workspace = k.workspace_id)
+			EXISTS (SELECT FROM installation WHERE first_workspace = k.workspace_id), has_access(k.workspace_id, k.user_id)
 		FROM api_keys k LEFT JOIN members m USING (workspace_id, user_id)
 		WHERE k.hash = $1`, hash).
-		Scan(&who.Key, &who.Workspace, &who.User, &who.Name, &scope, &maker, &life, &first)
+		Scan(&who.Key, &who.Workspace, &who.User, &who.Name, &scope, &maker, &life, &first, &enabled)
 	switch {
 	case errors.Is(err, pgx.ErrNoRows):
 		return who, 0, unknownKey()
 	case err != nil:
 		return who, 0, fmt.Errorf("looking up an API key: %w", err)
+	case !enabled:
+		return who, 0, fault.New(fault.Unauthorized, "the server's operator has disabled this key's workspace or its maker")
 	case life <= 0:
 		return who, 0, fault.New(fault.Unauthorized, "the API key has expired")
 	}

@@ -13,6 +13,7 @@ import (
 
 	"hoplog/internal/account"
 	"hoplog/internal/fault"
+	"hoplog/internal/link"
 	"hoplog/internal/testenv"
 )
 
@@ -46,7 +47,7 @@ func TestProcessesThatStartAtOnceMakeOneWorkspaceAndOnePrivateKey(t *testing.T) 
 	s := New(pool)
 	who, err := s.Authenticate(t.Context(), adminKey(t, dir))
 	testenv.Must(t, err)
-	all, err := s.AllWorkspaces(t.Context())
+	all, err := s.AllWorkspaces(t.Context(), link.Site{}, Search{Limit: 10})
 	if err != nil || len(all) != 1 || who.Workspace != all[0].ID || who.Role != account.Owner {
 		t.Fatalf("%+v in %+v; %v", who, all, err)
 	}

@@ -15,7 +15,11 @@ import (
 const (
 	maxMembers = 10_000
 
-	memberColumns = `u.id, u.email, u.name, m.role, m.joined_at`
+	memberColumns = `u.id, u.email, u.name, m.role, m.joined_at, u.disabled_at IS NOT NULL`
+
+	// anotherOwner is true if the workspace of the member m has a further owner who can sign in.
+	anotherOwner = `EXISTS (SELECT FROM members o JOIN users ON users.id = o.user_id
+		WHERE o.workspace_id = m.workspace_id AND o.user_id <> m.user_id AND o.role = 'owner' AND users.disabled_at IS NULL)`
 )
 
 // Member is a user's place in one workspace. Its ID is the user's.
@@ -25,6 +29,7 @@ type Member struct {
 	Name     string       `json:"name"`
 	Role     account.Role `json:"role" enum:"viewer,editor,owner"`
 	JoinedAt time.Time    `json:"joined_at"`
+	Disabled bool         `json:"disabled" doc:"The server's operator has disabled the user."`
 }
 
 // Members lists the workspace's members in the order in which they joined.
@@ -61,7 +66,7 @@ func (s *Service) changeMember(
 			return err
 		}
 		if member.Role == account.Owner && role != account.Owner {
-			if err := stepDown(ctx, tx, workspace, user); err != nil {
+			if err := stepDown(ctx, tx, workspace, member); err != nil {
 				return err
 			}
 		}
@@ -76,18 +81,25 @@ func (s *Service) changeMember(
 	return member, nil
 }
 
-// stepDown checks that another owner remains, and withdraws the invitations by which this one could come back.
-func stepDown(ctx context.Context, tx pgx.Tx, workspace, user uint64) error {
+// stepDown checks that another owner remains, and withdraws the invitations by which this one could come back. An
+// operator also leaves the sample workspace, which came with the role and can publish links like any other.
+func stepDown(ctx context.Context, tx pgx.Tx, workspace uint64, owner Member) error {
 	var others bool
-	err := tx.QueryRow(ctx, `SELECT EXISTS (SELECT FROM members WHERE workspace_id = $1 AND user_id <> $2 AND role = 'owner')`,
-		workspace, user).Scan(&others)
+	err := tx.QueryRow(ctx, `SELECT `+anotherOwner+` FROM members m WHERE workspace_id = $1 AND user_id = $2`,
+		workspace, owner.ID).Scan(&others)
 	if err != nil {
 		return err
 	}
-	if !others {
+	if !others && !owner.Disabled {
 		return fault.New(fault.Conflict, "a workspace needs an owner: make another member one first")
 	}
-	_, err = tx.Exec(ctx, `DELETE FROM invitations WHERE workspace_id = $1 AND user_id = $2`, workspace, user)
+	if err := shareSample(ctx, tx, workspace); err != nil {
+		return err
+	}
+	_, err = tx.Exec(ctx, `
+		WITH withdrawn AS (DELETE FROM invitations WHERE workspace_id = $1 AND user_id = $2)
+		DELETE FROM members USING installation
+		WHERE first_workspace = $1 AND workspace_id = sample_workspace AND user_id = $2`, workspace, owner.ID)
 	return err
 }
 

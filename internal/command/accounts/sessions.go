@@ -45,13 +45,13 @@ func wrongLogin() error {
 }
 
 // startSession opens a session in the given workspace, or with 0 in the one that the user was last in. It fails if
-// the password has changed since it was checked: that change was meant to end every session.
+// the password has changed, or the user was disabled, since the check: that was meant to end every session.
 func startSession(ctx context.Context, tx pgx.Tx, l login, workspace uint64) (string, error) {
 	token := rand.Text()
 	tag, err := tx.Exec(ctx, `
 		WITH entered AS (
 			UPDATE users SET last_workspace = coalesce(nullif($4::bigint, 0), last_workspace)
-			WHERE id = $2 AND password_hash = $3 RETURNING id, last_workspace)
+			WHERE id = $2 AND password_hash = $3 AND disabled_at IS NULL RETURNING id, last_workspace)
 		INSERT INTO sessions (hash, user_id, workspace_id, expires_at)
 		SELECT $1, id, last_workspace, now() + $5::interval FROM entered`,
 		digest(token), l.id, l.hash, workspace, SessionLife)
@@ -70,13 +70,15 @@ func startSession(ctx context.Context, tx pgx.Tx, l login, workspace uint64) (st
 }
 
 // Resume returns who is signed in with token, acting in the first of these that the user belongs to: the preferred
-// workspace, the session's, any other. For a member of none, the principal has no workspace and no role.
+// workspace, the session's, any other. Disabled workspaces do not count. For a member of none, the principal has no
+// workspace and no role.
 func (s *Service) Resume(ctx context.Context, token string, preferred uint64) (account.Principal, error) {
 	var who account.Principal
 	err := s.pool.QueryRow(ctx, `
 		SELECT u.id, u.email, coalesce(m.workspace_id, 0), coalesce(m.role, ''), u.id IN (`+operators+`)
-		FROM sessions s JOIN users u ON u.id = s.user_id LEFT JOIN members m ON m.user_id = u.id
-		WHERE s.hash = $1 AND s.expires_at > now()
+		FROM sessions s JOIN users u ON u.id = s.user_id
+			LEFT JOIN members m ON m.user_id = u.id AND has_access(m.workspace_id, NULL)
+		WHERE s.hash = $1 AND s.expires_at > now() AND u.disabled_at IS NULL
 		ORDER BY m.workspace_id = $2 DESC, m.workspace_id = s.workspace_id DESC, m.workspace_id
 		LIMIT 1`, digest(token), preferred).Scan(&who.User, &who.Name, &who.Workspace, &who.Role, &who.Operator)
 	if errors.Is(err, pgx.ErrNoRows) {
@@ -94,7 +96,7 @@ func (s *Service) Switch(ctx context.Context, token string, workspace uint64) er
 	tag, err := s.pool.Exec(ctx, `
 		WITH moved AS (
 			UPDATE users u SET last_workspace = $2 FROM sessions s JOIN members m USING (user_id)
-			WHERE s.hash = $1 AND m.workspace_id = $2 AND u.id = s.user_id RETURNING u.id)
+			WHERE s.hash = $1 AND m.workspace_id = $2 AND u.id = s.user_id AND has_access($2, u.id) RETURNING u.id)
 		UPDATE sessions SET workspace_id = $2 WHERE hash = $1 AND user_id IN (SELECT id FROM moved)`,
 		digest(token), workspace)
 	if err != nil {

@@ -32,9 +32,10 @@ type User struct {
 
 // login is a user's stored credentials. Its id is 0 and its hash empty if nobody has the address.
 type login struct {
-	id    uint64
-	email string
-	hash  string
+	id       uint64
+	email    string
+	hash     string
+	disabled bool
 }
 
 func (s *Service) findLogin(ctx context.Context, email string) (login, error) {
@@ -43,29 +44,51 @@ func (s *Service) findLogin(ctx context.Context, email string) (login, error) {
 		return login{}, err
 	}
 	l := login{email: email}
-	err = s.pool.QueryRow(ctx, `SELECT id, password_hash FROM users WHERE email = $1`, email).Scan(&l.id, &l.hash)
+	err = s.pool.QueryRow(ctx, `SELECT id, password_hash, disabled_at IS NOT NULL FROM users WHERE email = $1`, email).
+		Scan(&l.id, &l.hash, &l.disabled)
 	if err != nil && !errors.Is(err, pgx.ErrNoRows) {
 		return login{}, fmt.Errorf("looking up a user: %w", err)
 	}
 	return l, nil
 }
 
-// guess checks a password within the limits on attempts. An unknown user takes the same time and limits.
+// knownLogin is findLogin for the operator, who may learn that nobody has the address.
+func (s *Service) knownLogin(ctx context.Context, email string) (login, error) {
+	l, err := s.findLogin(ctx, email)
+	if err == nil && l.id == 0 {
+		return login{}, fault.New(fault.NotFound, "no user has the address %s", l.email)
+	}
+	return l, err
+}
+
+// UserID returns the id of the user who has an address, for the operator.
+func (s *Service) UserID(ctx context.Context, email string) (uint64, error) {
+	l, err := s.knownLogin(ctx, email)
+	return l.id, err
+}
+
+// guess checks a password within the limits on attempts. An unknown user takes the same time and limits. Only the
+// right password learns that a user is disabled.
 func (s *Service) guess(ctx context.Context, l login, password string, from netip.Addr) (bool, error) {
 	source := attempts.Source(from)
 	user := l.email + " " + l.hash // with the hash in it, a new password starts the count afresh
-	return s.attempts.Try(ctx, func() (bool, error) { return s.hasher.Verify(ctx, l.hash, password) },
+	right, err := s.attempts.Try(ctx, func() (bool, error) { return s.hasher.For(source).Verify(ctx, l.hash, password) },
 		attempts.Limit{Subject: "sign-in from " + source, Max: guessesPerAddress, Window: guessWindow},
 		attempts.Limit{Subject: "sign-in pair " + source + " " + user, Max: guessesPerPair, Window: guessWindow},
 		attempts.Limit{Subject: "sign-in as " + user, Max: guessesPerUser, Window: guessWindow},
 	)
+	if right && l.disabled {
+		return false, fault.New(fault.Forbidden, "the server's operator has disabled this account")
+	}
+	return right, err
 }
 
-func (s *Service) hashNew(ctx context.Context, field, password string) (string, error) {
+// hashNew checks and hashes a new password. The party is who waits for a turn at the hasher.
+func (s *Service) hashNew(ctx context.Context, party, field, password string) (string, error) {
 	if err := account.CheckPassword(field, password); err != nil {
 		return "", err
 	}
-	return s.hasher.Hash(ctx, password)
+	return s.hasher.For(party).Hash(ctx, password)
 }
 
 // insertUser stores l, unless it is stored already, and fills in its id.
@@ -122,7 +145,7 @@ func (s *Service) ChangePassword(ctx context.Context, token, current, next strin
 	if !right {
 		return fault.Field(fault.Invalid, "current_password", "is wrong")
 	}
-	hash, err := s.hashNew(ctx, "new_password", next)
+	hash, err := s.hashNew(ctx, attempts.Source(from), "new_password", next)
 	if err != nil {
 		return err
 	}
@@ -131,14 +154,11 @@ func (s *Service) ChangePassword(ctx context.Context, token, current, next strin
 
 // ResetPassword sets a user's password for the operator, and ends all of that user's sessions.
 func (s *Service) ResetPassword(ctx context.Context, email, password string) error {
-	l, err := s.findLogin(ctx, email)
+	l, err := s.knownLogin(ctx, email)
 	if err != nil {
 		return err
 	}
-	if l.id == 0 {
-		return fault.New(fault.NotFound, "no user has the address %s", l.email)
-	}
-	hash, err := s.hashNew(ctx, "password", password)
+	hash, err := s.hashNew(ctx, operator, "password", password)
 	if err != nil {
 		return err
 	}
@@ -171,7 +191,7 @@ func (s *Service) CreateOwner(ctx context.Context, workspace uint64, email, pass
 	if l.id != 0 {
 		return fault.New(fault.Conflict, "%s has an account already: reset its password, or make an invitation for it", l.email)
 	}
-	if l.hash, err = s.hashNew(ctx, "password", password); err != nil {
+	if l.hash, err = s.hashNew(ctx, operator, "password", password); err != nil {
 		return err
 	}
 	return s.inWorkspace(ctx, workspace, func(tx pgx.Tx) error {
@@ -181,6 +201,6 @@ func (s *Service) CreateOwner(ctx context.Context, workspace uint64, email, pass
 		if err := insertMember(ctx, tx, workspace, l.id, account.Owner); err != nil {
 			return err
 		}
-		return shareSample(ctx, tx)
+		return shareSample(ctx, tx, workspace)
 	})
 }

@@ -19,10 +19,12 @@ type Workspace struct {
 	Name   string       `json:"name"`
 	Role   account.Role `json:"role" enum:"viewer,editor,owner"`
 	Sample bool         `json:"sample" doc:"It holds made-up data."`
+	First  bool         `json:"first" doc:"It is the operator's: its owners manage the server."`
 }
 
 // workspaceColumns needs workspaces as w, and a role to format in.
-const workspaceColumns = `w.id, w.name, %s, EXISTS (SELECT FROM installation WHERE sample_workspace = w.id)`
+const workspaceColumns = `w.id, w.name, %s, EXISTS (SELECT FROM installation WHERE sample_workspace = w.id),
+	EXISTS (SELECT FROM installation WHERE first_workspace = w.id)`
 
 // Workspaces lists those that the caller can act in: a user's memberships, or the one workspace of a key.
 func (s *Service) Workspaces(ctx context.Context, who account.Principal) ([]Workspace, error) {
@@ -31,21 +33,20 @@ func (s *Service) Workspaces(ctx context.Context, who account.Principal) ([]Work
 			`SELECT `+fmt.Sprintf(workspaceColumns, "$2::text")+` FROM workspaces w WHERE w.id = $1`, who.Workspace, who.Role)
 	}
 	return list[Workspace](ctx, s, "workspaces", `SELECT `+fmt.Sprintf(workspaceColumns, "m.role")+`
-		FROM members m JOIN workspaces w ON w.id = m.workspace_id WHERE m.user_id = $1 ORDER BY w.id`, who.User)
+		FROM members m JOIN workspaces w ON w.id = m.workspace_id
+		WHERE m.user_id = $1 AND has_access(w.id, NULL) ORDER BY w.id`, who.User)
 }
 
 // WorkspaceName returns the name of a workspace.
 func (s *Service) WorkspaceName(ctx context.Context, id uint64) (name string, err error) {
-	if err := s.pool.QueryRow(ctx, `SELECT name FROM workspaces WHERE id = $1`, id).Scan(&name); err != nil {
+	err = s.pool.QueryRow(ctx, `SELECT name FROM workspaces WHERE id = $1`, id).Scan(&name)
+	if errors.Is(err, pgx.ErrNoRows) {
+		return "", noWorkspace(id)
+	}
+	if err != nil {
 		return "", fmt.Errorf("reading a workspace's name: %w", err)
 	}
 	return name, nil
-}
-
-// AllWorkspaces lists every workspace, for the operator.
-func (s *Service) AllWorkspaces(ctx context.Context) ([]Workspace, error) {
-	return list[Workspace](ctx, s, "workspaces",
-		`SELECT `+fmt.Sprintf(workspaceColumns, "'owner'")+` FROM workspaces w ORDER BY w.id`)
 }
 
 // FirstWorkspace returns the workspace that Bootstrap made.
@@ -61,8 +62,18 @@ func (s *Service) FirstWorkspace(ctx context.Context) (uint64, error) {
 	return id, nil
 }
 
-// CreateWorkspace makes a workspace that the user owns. With user 0 it has no members.
-func (s *Service) CreateWorkspace(ctx context.Context, user uint64, name string) (id uint64, err error) {
+// MayCreateWorkspaces reports whether CreateWorkspace is open to a caller. A workspace can publish on the main host,
+// so by default only operators decide who has one.
+func (s *Service) MayCreateWorkspaces(who account.Principal) bool {
+	return who.Operator || s.OpenWorkspaces
+}
+
+// CreateWorkspace makes a workspace that the caller owns. If the caller is no user, it has no members.
+func (s *Service) CreateWorkspace(ctx context.Context, who account.Principal, name string) (id uint64, err error) {
+	if !s.MayCreateWorkspaces(who) {
+		return 0, fault.New(fault.Forbidden, "only the server's operators create workspaces: ask one of them")
+	}
+	user := who.User
 	if name, err = account.ParseName("name", name); err != nil {
 		return 0, err
 	}
@@ -81,7 +92,7 @@ func (s *Service) CreateWorkspace(ctx context.Context, user uint64, name string)
 
 // CreateWorkspaceWithKey makes a workspace with no members, and returns it with an owner's API key.
 func (s *Service) CreateWorkspaceWithKey(ctx context.Context, name string) (id uint64, key string, err error) {
-	if id, err = s.CreateWorkspace(ctx, 0, name); err != nil {
+	if id, err = s.CreateWorkspace(ctx, Operator(0), name); err != nil {
 		return 0, "", err
 	}
 	_, key, err = s.CreateKey(ctx, Operator(id), NewKey{Name: "admin", Scope: account.Admin})
@@ -107,7 +118,7 @@ func (s *Service) SampleWorkspace(ctx context.Context) (id uint64, err error) {
 				return err
 			}
 		}
-		return shareSample(ctx, tx)
+		return shareSample(ctx, tx, first)
 	})
 	if err != nil {
 		return 0, fmt.Errorf("creating the sample workspace: %w", err)
@@ -115,12 +126,13 @@ func (s *Service) SampleWorkspace(ctx context.Context) (id uint64, err error) {
 	return id, nil
 }
 
-func shareSample(ctx context.Context, tx pgx.Tx) error {
+// shareSample makes the owners of a workspace owners of the sample too, if that workspace is the first.
+func shareSample(ctx context.Context, tx pgx.Tx, workspace uint64) error {
 	_, err := tx.Exec(ctx, `
 		INSERT INTO members (workspace_id, user_id, role)
 		SELECT i.sample_workspace, m.user_id, m.role FROM installation i JOIN members m ON m.workspace_id = i.first_workspace
-		WHERE i.sample_workspace IS NOT NULL AND m.role = 'owner'
-		ON CONFLICT DO NOTHING`)
+		WHERE i.first_workspace = $1 AND i.sample_workspace IS NOT NULL AND m.role = 'owner'
+		ON CONFLICT DO NOTHING`, workspace)
 	return err
 }
 

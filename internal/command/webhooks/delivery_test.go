@@ -17,6 +17,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/prometheus/client_golang/prometheus"
 
+	"hoplog/internal/account"
 	"hoplog/internal/fault"
 	"hoplog/internal/testenv"
 )
@@ -24,6 +25,8 @@ import (
 func TestMain(m *testing.M) { testenv.Main(m) }
 
 const workspace = 1
+
+var owner = account.Principal{Workspace: workspace}
 
 func database(t *testing.T) *pgxpool.Pool {
 	t.Helper()
@@ -57,7 +60,7 @@ func serve(t *testing.T, handler http.HandlerFunc) string {
 // ping creates a webhook and queues a test event for it.
 func ping(t *testing.T, s *Service, url string) (hook, delivery uint64) {
 	t.Helper()
-	w, _, err := s.Create(t.Context(), workspace, url, "", []string{LinkCreated})
+	w, _, err := s.Create(t.Context(), owner, url, "", []string{LinkCreated})
 	testenv.Must(t, err)
 	d, err := s.Test(t.Context(), workspace, w.ID)
 	testenv.Must(t, err)
@@ -81,7 +84,7 @@ func finished(d Delivery) bool  { return d.Status != Pending }
 func TestLoopbackIsRefusedByDefaultAlsoBehindAName(t *testing.T) {
 	s := running(t, database(t), Config{})
 	url := serve(t, func(http.ResponseWriter, *http.Request) { t.Error("the receiver was reached") })
-	if _, _, err := s.Create(t.Context(), workspace, url, "", []string{LinkCreated}); fault.KindOf(err) != fault.Invalid {
+	if _, _, err := s.Create(t.Context(), owner, url, "", []string{LinkCreated}); fault.KindOf(err) != fault.Invalid {
 		t.Errorf("a literal address: got %v", err)
 	}
 	hook, delivery := ping(t, s, strings.Replace(url, "127.0.0.1", "localhost", 1))
@@ -151,7 +154,7 @@ func TestHangingReceiversDelayNoOther(t *testing.T) {
 	if d, _, err := s.Delivery(t.Context(), workspace, first[0], first[1]); err != nil || d.Attempts != 0 {
 		t.Errorf("the quick receiver was served only after a slow one had timed out: %+v, %v", d, err)
 	}
-	if _, _, err := s.Create(t.Context(), workspace, slow, "", []string{LinkCreated}); fault.KindOf(err) != fault.Conflict {
+	if _, _, err := s.Create(t.Context(), owner, slow, "", []string{LinkCreated}); fault.KindOf(err) != fault.Conflict {
 		t.Errorf("one webhook too many: got %v", err)
 	}
 }
@@ -186,7 +189,7 @@ func TestThreeProcessesSendEachItemOfASourceOnce(t *testing.T) {
 	})
 	running(t, pool, config)
 	running(t, pool, config)
-	_, _, err := running(t, pool, config).Create(t.Context(), workspace, url, "", []string{ClicksRecorded})
+	_, _, err := running(t, pool, config).Create(t.Context(), owner, url, "", []string{ClicksRecorded})
 	testenv.Must(t, err)
 	testenv.Eventually(t, func() error {
 		if count.Load() != total {

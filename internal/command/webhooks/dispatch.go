@@ -50,7 +50,7 @@ func (d *dispatcher) dispatch(ctx context.Context) error {
 	rows, _ := d.pool.Query(ctx, `
 		WITH due AS MATERIALIZED (
 			SELECT id FROM webhooks w
-			WHERE enabled AND busy_until <= now() AND now() >= (
+			WHERE enabled AND has_access(workspace_id, NULL) AND busy_until <= now() AND now() >= (
 				SELECT min(next_attempt_at) FROM webhook_deliveries WHERE webhook_id = w.id AND status = 'pending')
 			ORDER BY busy_until LIMIT $2 FOR NO KEY UPDATE SKIP LOCKED)
 		UPDATE webhooks SET busy_until = now() + $1::interval WHERE id IN (SELECT id FROM due)
@@ -101,6 +101,7 @@ func (d *dispatcher) turn(ctx context.Context, to receiver) error {
 type tally struct {
 	accepted, refused int
 	gone              bool
+	problem           string // of the latest refusal, or of the one that said 410
 	err               error
 }
 
@@ -146,6 +147,9 @@ func (t *tally) add(o outcome, err error) {
 		t.accepted++
 	} else {
 		t.refused++
+		if !t.gone {
+			t.problem = o.problem
+		}
 	}
 	t.gone = t.gone || o.status == http.StatusGone
 	t.err = cmp.Or(t.err, err)
@@ -173,7 +177,8 @@ func (d *dispatcher) record(ctx context.Context, to receiver, m message, o outco
 	return nil
 }
 
-// release ends the turn, unless its lease ran out and another process has taken over.
+// release ends the turn, unless its lease ran out and another process has taken over. What the turn found out
+// about the receiver is dropped if the webhook has got another URL meanwhile.
 func (d *dispatcher) release(ctx context.Context, to receiver, t tally) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), recordTimeout)
 	defer cancel()
@@ -183,9 +188,11 @@ func (d *dispatcher) release(ctx context.Context, to receiver, t tally) error {
 	}
 	_, err := d.pool.Exec(ctx, `
 		UPDATE webhooks SET busy_until = now() + $3::interval,
-			failing_since = CASE WHEN $4 THEN NULL WHEN $5 THEN coalesce(failing_since, now()) ELSE failing_since END,
+			failing_since = CASE WHEN url <> $7 THEN failing_since WHEN $4 THEN NULL
+				WHEN $5 <> '' THEN coalesce(failing_since, now()) ELSE failing_since END,
+			failure = CASE WHEN url = $7 AND $5 <> '' THEN $5 ELSE failure END,
 			enabled = enabled AND NOT ($6 AND url = $7)
-		WHERE id = $1 AND busy_until = $2`, to.ID, to.Lease, pause, t.accepted > 0, t.refused > 0, t.gone, to.URL)
+		WHERE id = $1 AND busy_until = $2`, to.ID, to.Lease, pause, t.accepted > 0 && !t.gone, t.problem, t.gone, to.URL)
 	if err != nil {
 		return fmt.Errorf("ending a webhook's turn: %w", err)
 	}

@@ -20,8 +20,9 @@ const (
 )
 
 const (
-	keptDelivered = 1000 // for each webhook
-	keptFor       = 30 * 24 * time.Hour
+	keptDelivered   = 1000 // for each webhook
+	maxWaitingTests = 10
+	keptFor         = 30 * 24 * time.Hour
 
 	deliveryColumns = `id, ` + messageID + `, event, status, attempts, created_at, last_attempt_at, next_attempt_at,
 		response_status, error, duration_ms`
@@ -43,7 +44,7 @@ type Delivery struct {
 }
 
 // Deliveries returns a page of a webhook's log, newest first, from below the id before. An empty status and an id of
-// 0 leave nothing out.
+// 0 leave nothing out. The status "failing" selects those whose latest attempt failed, whether or not more will follow.
 func (s *Service) Deliveries(ctx context.Context, workspace, id uint64, status string, before uint64, limit int) ([]Delivery, error) {
 	if _, err := s.Get(ctx, workspace, id); err != nil {
 		return nil, err
@@ -52,7 +53,8 @@ func (s *Service) Deliveries(ctx context.Context, workspace, id uint64, status s
 		before = math.MaxInt64
 	}
 	rows, _ := s.pool.Query(ctx, `SELECT `+deliveryColumns+` FROM webhook_deliveries
-		WHERE webhook_id = $1 AND id < $2 AND $3 IN ('', status) ORDER BY id DESC LIMIT $4`, id, before, status, limit)
+		WHERE webhook_id = $1 AND id < $2 AND ($3 IN ('', status) OR $3 = 'failing' AND error <> '')
+		ORDER BY id DESC LIMIT $4`, id, before, status, limit)
 	page, err := pgx.CollectRows(rows, pgx.RowToStructByPos[Delivery])
 	if err != nil {
 		return nil, fmt.Errorf("listing deliveries: %w", err)
@@ -92,14 +94,20 @@ func (s *Service) Test(ctx context.Context, workspace, id uint64) (Delivery, err
 	if err := s.checkEnabled(ctx, workspace, id); err != nil {
 		return Delivery{}, err
 	}
-	return oneDelivery[Delivery](ctx, s, `INSERT INTO webhook_deliveries (webhook_id, event, data) VALUES ($1, $2, $3)
-		RETURNING `+deliveryColumns, id, testEvent, fmt.Sprintf(`{"webhook_id":"%d"}`, id))
+	delivery, err := oneDelivery[Delivery](ctx, s, `
+		INSERT INTO webhook_deliveries (webhook_id, event, data) SELECT $1, $2, $3
+		WHERE (SELECT count(*) FROM webhook_deliveries WHERE webhook_id = $1 AND event = $2 AND status = 'pending') < $4
+		RETURNING `+deliveryColumns, id, testEvent, fmt.Sprintf(`{"webhook_id":"%d"}`, id), maxWaitingTests)
+	if fault.KindOf(err) == fault.NotFound {
+		err = fault.New(fault.Conflict, "%d test events are waiting already: send one of them again", maxWaitingTests)
+	}
+	return delivery, err
 }
 
 func (s *Service) checkEnabled(ctx context.Context, workspace, id uint64) error {
 	hook, err := s.Get(ctx, workspace, id)
 	if err == nil && !hook.Enabled {
-		return fault.New(fault.Conflict, "the webhook is disabled: enable it first")
+		return fault.New(fault.Conflict, "the webhook is not enabled, so it sends nothing")
 	}
 	return err
 }

@@ -23,6 +23,8 @@ const (
 	// Waits double from a second to an hour, which spreads the attempts over three days.
 	maxAttempts = 85
 	maxWait     = time.Hour
+
+	goneProblem = "the receiver answered 410, so the webhook was disabled"
 )
 
 var errAddress = errors.New("leads to a private or local address, which the operator has not allowed (HOPLOG_WEBHOOK_ALLOW)")
@@ -86,7 +88,7 @@ func (s *Service) post(ctx context.Context, to receiver, m message) outcome {
 	case res.StatusCode/100 == 3:
 		o.problem = "the receiver redirected, and redirects are not followed"
 	case res.StatusCode == http.StatusGone:
-		o.problem = "the receiver answered 410, so the webhook was disabled"
+		o.problem = goneProblem
 	default:
 		o.problem = fmt.Sprintf("the receiver answered %d", res.StatusCode)
 	}

@@ -66,7 +66,7 @@ func (s *Service) write(ctx context.Context, workspace uint64, change func(pgx.T
 func (s *Service) collect(ctx context.Context) error {
 	rows, _ := s.pool.Query(ctx, `
 		UPDATE webhook_streams s SET due_at = now() + $1::interval FROM webhooks w
-		WHERE w.id = s.webhook_id AND w.enabled AND (s.webhook_id, s.event) IN (
+		WHERE w.id = s.webhook_id AND w.enabled AND has_access(w.workspace_id, NULL) AND (s.webhook_id, s.event) IN (
 			SELECT webhook_id, event FROM webhook_streams WHERE due_at <= now() FOR UPDATE SKIP LOCKED)
 		RETURNING s.webhook_id, s.event, w.workspace_id, s.cursor, (SELECT count(*) FROM (
 			SELECT FROM webhook_deliveries WHERE webhook_id = w.id AND status = 'pending' LIMIT $2) queued)`,

@@ -45,6 +45,9 @@ const (
 	secretOverlap  = 24 * time.Hour
 
 	webhookColumns = `id, url, description, events, enabled, created_at, failing_since,
+		CASE WHEN failing_since IS NULL THEN '' ELSE failure END,
+		CASE WHEN enabled AND failing_since IS NULL THEN 'active' WHEN enabled THEN 'failing'
+			WHEN failing_since IS NOT NULL AND failure = '` + goneProblem + `' THEN 'gone' ELSE 'paused' END,
 		(SELECT count(*) FROM (SELECT FROM webhook_deliveries d WHERE d.webhook_id = w.id AND status = 'pending' LIMIT 10000) p)`
 )
 
@@ -84,6 +87,8 @@ type Webhook struct {
 	Enabled      bool       `json:"enabled"`
 	CreatedAt    time.Time  `json:"created_at"`
 	FailingSince *time.Time `json:"failing_since,omitzero" doc:"Since when the receiver has accepted nothing."`
+	Failure      string     `json:"failure,omitzero" doc:"Why the latest attempt failed."`
+	State        string     `json:"state" enum:"active,failing,paused,gone" doc:"gone: the receiver answered 410, which disabled the webhook."`
 	Pending      int        `json:"pending" doc:"Messages that wait to be sent, counted up to 10,000."`
 }
 
@@ -126,7 +131,10 @@ func (s *Service) check(e Amendment) (Amendment, error) {
 }
 
 // Create adds a webhook for what happens from now on, and returns it with its signing secret.
-func (s *Service) Create(ctx context.Context, workspace uint64, url, description string, events []string) (Webhook, string, error) {
+func (s *Service) Create(
+	ctx context.Context, who account.Principal, url, description string, events []string,
+) (Webhook, string, error) {
+	workspace := who.Workspace
 	e, err := s.check(Amendment{URL: &url, Description: &description, Events: append([]string{}, events...)})
 	if err != nil {
 		return Webhook{}, "", err
@@ -137,9 +145,10 @@ func (s *Service) Create(ctx context.Context, workspace uint64, url, description
 			return 0, err
 		}
 		err = tx.QueryRow(ctx, `
-			INSERT INTO webhooks (workspace_id, url, description, events, secret) SELECT $1, $2, $3, $4, $5
+			INSERT INTO webhooks (workspace_id, url, description, events, secret, user_id)
+			SELECT $1, $2, $3, $4, $5, (SELECT id FROM users WHERE id = $7)
 			WHERE (SELECT count(*) FROM webhooks WHERE workspace_id = $1) < $6
-			RETURNING id`, workspace, e.URL, e.Description, e.Events, key, maxWebhooks).Scan(&id)
+			RETURNING id`, workspace, e.URL, e.Description, e.Events, key, maxWebhooks, who.User).Scan(&id)
 		if errors.Is(err, pgx.ErrNoRows) {
 			return 0, fault.New(fault.Conflict, "the limit of %d webhooks is reached", maxWebhooks)
 		}
@@ -183,8 +192,10 @@ func (s *Service) Get(ctx context.Context, workspace, id uint64) (Webhook, error
 	return hook, nil
 }
 
-// Update changes a webhook. Giving a URL, or enabling it, also ends the wait of deliveries that have failed.
-func (s *Service) Update(ctx context.Context, workspace, id uint64, e Amendment) (Webhook, error) {
+// Update changes a webhook. Giving a URL, or enabling it, also ends the wait of deliveries that have failed. A new
+// URL, or enabling one that was disabled, starts its state afresh.
+func (s *Service) Update(ctx context.Context, who account.Principal, id uint64, e Amendment) (Webhook, error) {
+	workspace := who.Workspace
 	e, err := s.check(e)
 	if err != nil {
 		return Webhook{}, err
@@ -192,8 +203,10 @@ func (s *Service) Update(ctx context.Context, workspace, id uint64, e Amendment)
 	_, err = s.write(ctx, workspace, func(tx pgx.Tx) (uint64, error) {
 		tag, err := tx.Exec(ctx, `
 			UPDATE webhooks SET url = coalesce($3, url), description = coalesce($4, description),
-				events = coalesce($5, events), enabled = coalesce($6, enabled)
-			WHERE workspace_id = $1 AND id = $2`, workspace, id, e.URL, e.Description, e.Events, e.Enabled)
+				events = coalesce($5, events), enabled = coalesce($6, enabled),
+				failing_since = CASE WHEN url <> $3 OR ($6 AND NOT enabled) THEN NULL ELSE failing_since END,
+				user_id = CASE WHEN url <> $3 OR ($6 AND NOT enabled) THEN (SELECT id FROM users WHERE id = $7) ELSE user_id END
+			WHERE workspace_id = $1 AND id = $2`, workspace, id, e.URL, e.Description, e.Events, e.Enabled, who.User)
 		if err == nil && tag.RowsAffected() == 0 {
 			err = noWebhook()
 		}

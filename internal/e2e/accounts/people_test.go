@@ -75,6 +75,11 @@ func member(t *testing.T, c *rig.Cluster, by rig.Caller, role string) person {
 	return enter(t, c, "/join", rig.JSON{"token": token, "email": newEmail(), "password": password})
 }
 
+func signIn(t *testing.T, c *rig.Cluster, p person) person {
+	t.Helper()
+	return enter(t, c, "/session", rig.JSON{"email": p.User.Email, "password": password})
+}
+
 func wantField(t *testing.T, answer rig.Answer, field string) {
 	t.Helper()
 	if answer.Want(422).JSON()["field"] != field {
@@ -121,6 +126,9 @@ func TestAUserMovesBetweenWorkspacesAndATabStaysInItsOwn(t *testing.T) {
 	ada.Post(v1+"/join", rig.JSON{"token": token}).Want(200)
 	ada.Get(inFirst).Want(404)
 	ada.Get(inFirst, "Hoplog-Workspace", fmt.Sprint(first.ID)).Want(200)
+	ada.Get(fmt.Sprint(inFirst, "?workspace=", first.ID)).Want(200)
+	ada.Get(fmt.Sprint(inForeign, "?workspace=", foreign.ID)).Want(403)
+	first.Get(fmt.Sprint(inFirst, "?workspace=", second.ID)).Want(403)
 	ada.Get(inForeign, "Hoplog-Workspace", fmt.Sprint(foreign.ID)).Want(403)
 	ada.Patch(v1+"/session", rig.JSON{"workspace": fmt.Sprint(foreign.ID)}).Want(404)
 	ada.Patch(v1+"/session", rig.JSON{"workspace": fmt.Sprint(first.ID)}).Want(200)
@@ -133,11 +141,31 @@ func TestAUserMovesBetweenWorkspacesAndATabStaysInItsOwn(t *testing.T) {
 		t.Errorf("after leaving both she is in %+v", now.Workspace)
 	}
 	ada.Get(v1 + "/urls").Want(403)
-	ada.Post(v1+"/workspaces", rig.JSON{"name": "Mine"}).Want(201).Decode(&now)
-	if now.Workspace.Name != "Mine" || now.Workspace.Role != "owner" || len(now.Workspaces) != 1 {
-		t.Errorf("she is in %+v of %v", now.Workspace, now.Workspaces)
+}
+
+func TestSigningInStartsInTheLastWorkspace(t *testing.T) {
+	c := rig.Up(t)
+	first, second := c.Workspace(t), c.Workspace(t)
+	ada := member(t, c, first.Caller, "editor")
+	_, token := invite(second.Caller, rig.JSON{"role": "viewer"})
+	ada.Post(v1+"/join", rig.JSON{"token": token}).Want(200)
+	ada.Delete(v1 + "/session").Want(204)
+	if again := signIn(t, c, ada); again.Workspace.ID != fmt.Sprint(second.ID) {
+		t.Errorf("she is in %+v, want workspace %d", again.Workspace, second.ID)
 	}
-	ada.Post(v1+"/workspace:leave", nil).Want(409)
+}
+
+func TestARequestForOneUserIsRefusedInAnothersSession(t *testing.T) {
+	c := rig.Up(t)
+	w := c.Workspace(t)
+	ada, bo := member(t, c, w.Caller, "editor"), member(t, c, w.Caller, "editor")
+	_, token := invite(c.Workspace(t).Caller, rig.JSON{"role": "viewer"})
+	adasTab := []string{"Hoplog-User", ada.User.ID}
+	bo.Patch(v1+"/me", rig.JSON{"name": "Ada"}, adasTab...).Want(401)
+	bo.Post(v1+"/join", rig.JSON{"token": token}, adasTab...).Want(401)
+	bo.Delete(v1+"/session", adasTab...).Want(401)
+	bo.Get(v1+"/urls", "Hoplog-User", bo.User.ID).Want(200)
+	ada.Post(v1+"/join", rig.JSON{"token": token}, adasTab...).Want(200)
 }
 
 func TestAMembersKeysAndInvitationsFollowTheirRole(t *testing.T) {

@@ -40,6 +40,7 @@ func newVictim(t *testing.T, c *rig.Cluster) victim {
 	v.viewer = member(t, c, v.Caller, "viewer")
 	v.viewer.Patch(v1+"/me", rig.JSON{"name": mark}).Want(200)
 	v.paths["member"] = "/members/" + v.viewer.User.ID
+	v.paths["user"], v.paths["workspace"] = "/operator/users/"+v.viewer.User.ID, fmt.Sprint("/operator/workspaces/", v.ID)
 	_, reader := newKey(t, c, v.Caller, "read")
 	_, writer := newKey(t, c, v.Caller, "write")
 	v.keys = map[need]rig.Caller{
@@ -49,6 +50,9 @@ func newVictim(t *testing.T, c *rig.Cluster) victim {
 	v.keys[asOperator] = c.Admin.For(t)
 	_, v.operatorsWriter = newKey(t, c, v.keys[asOperator], "write")
 	v.operatorsEditor = member(t, c, v.keys[asOperator], "editor").Caller
+	_, token := invite(v.keys[asOperator], rig.JSON{"role": "owner"}) // only an operator can create a workspace
+	v.keys[asPerson].Post(v1+"/join", rig.JSON{"token": token}).Want(200)
+	v.keys[asPerson].Patch(v1+"/session", rig.JSON{"workspace": fmt.Sprint(v.ID)}).Want(200)
 	var id string
 	id, v.revoked = newKey(t, c, v.Caller, "admin")
 	v.Delete(v1 + "/keys/" + id).Want(204)
@@ -174,12 +178,20 @@ func (v victim) cases() []routeCase {
 		{"PATCH /members/{id}", asOwner, v.paths["member"], J{"role": "editor"}, 404},
 		{"DELETE /members/{id}", asOwner, v.paths["member"], nil, 404},
 
+		{"GET /operator/users", asOperator, "", nil, 403},
+		{"POST /operator/users/{id}/disable", asOperator, v.paths["user"] + "/disable", nil, 403},
+		{"POST /operator/users/{id}/enable", asOperator, v.paths["user"] + "/enable", nil, 403},
+		{"DELETE /operator/users/{id}", asOperator, v.paths["user"], nil, 403},
+		{"GET /operator/workspaces", asOperator, "", nil, 403},
+		{"POST /operator/workspaces/{id}/disable", asOperator, v.paths["workspace"] + "/disable", nil, 403},
+		{"POST /operator/workspaces/{id}/enable", asOperator, v.paths["workspace"] + "/enable", nil, 403},
+
 		// Only the first of these can name anything but its caller.
 		{"PATCH /session", asPerson, "", J{"workspace": fmt.Sprint(v.ID)}, 404},
 		{"PATCH /me", asPerson, "", name, 0},
 		{"PUT /me/password", asPerson, "", J{"current_password": password, "new_password": "new " + password}, 0},
 		{"POST /workspace:leave", asPerson, "", nil, 0},
-		{"POST /workspaces", asPerson, "", name, 0},
+		{"POST /workspaces", asPerson, "", name, 403},
 		{"DELETE /session", asPerson, "", nil, 0},
 	}
 	for _, report := range []string{"/stats?", "/stats/timeseries?", "/stats/breakdown?by=referrer&", "/stats/breakdown?by=link&", "/stats/clicks?", "/stats/live?recent=10&"} {
@@ -193,5 +205,6 @@ func (v victim) cases() []routeCase {
 	return append(cases,
 		routeCase{"POST /erasures", asOwner, "", J{"link_id": v.link}, 200},
 		routeCase{"POST /erasures", asOwner, "", J{"code": v.code}, 404},
-		routeCase{"DELETE /urls/{code}", asEditor, link, nil, 404})
+		routeCase{"DELETE /urls/{code}", asEditor, link, nil, 404},
+		routeCase{"DELETE /operator/workspaces/{id}", asOperator, v.paths["workspace"], nil, 403})
 }

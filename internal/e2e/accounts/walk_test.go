@@ -3,14 +3,12 @@ package accounts_test
 import (
 	"bufio"
 	"cmp"
-	"context"
 	"fmt"
 	"net/http"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -95,6 +93,7 @@ func TestNoRouteLetsThroughWhomItShouldNot(t *testing.T) {
 			expect("a foreign share", outsiders["share"], rc.foreign)
 		case asViewer, asEditor, asOwner:
 			expect("a foreign session that names the workspace", outsiders["session"], http.StatusForbidden, "Hoplog-Workspace", fmt.Sprint(v.ID))
+			expect("the operator's key that names the workspace", v.keys[asOperator], http.StatusForbidden, "Hoplog-Workspace", fmt.Sprint(v.ID))
 			fallthrough
 		case anyone, nothing:
 			expect("a foreign key", outsiders["key"], rc.foreign)
@@ -170,18 +169,7 @@ func (rc routeCase) send(t *testing.T, caller rig.Caller, headers ...string) (st
 // firstEvents reads a stream that never ends up to its first cursor, which follows the recent clicks.
 func firstEvents(t *testing.T, caller rig.Caller, path string, headers []string) (status int, body string) {
 	t.Helper()
-	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
-	defer cancel()
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, caller.URL+path, nil)
-	testenv.Must(t, err)
-	if caller.Key != "" {
-		req.Header.Set("Authorization", "Bearer "+caller.Key)
-	}
-	for header := range slices.Chunk(slices.Concat(caller.Headers, headers), 2) {
-		req.Header.Set(header[0], header[1])
-	}
-	res, err := new(http.Transport).RoundTrip(req)
-	testenv.Must(t, err)
+	res := openStream(t, caller, path, headers)
 	defer res.Body.Close()
 	for lines := bufio.NewScanner(res.Body); lines.Scan() && !strings.HasPrefix(lines.Text(), "id: "); {
 		body += lines.Text()

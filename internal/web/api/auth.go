@@ -3,7 +3,6 @@ package api
 import (
 	"net/http"
 	"net/url"
-	"strconv"
 	"strings"
 
 	"github.com/gofiber/fiber/v2"
@@ -91,7 +90,7 @@ func checkRole(c *call, role account.Role) error {
 	meant := c.http.Get(workspaceHeader)
 	switch {
 	case c.who.Workspace == 0 || (meant != "" && rowID(meant).number() != c.who.Workspace):
-		return fault.New(fault.Forbidden, "you are not a member of this workspace")
+		return fault.New(fault.Forbidden, "you have no access to this workspace")
 	case c.who.Role.Includes(role):
 		return nil
 	case c.who.Key != 0:
@@ -143,21 +142,4 @@ func (a *api) cookie(token string) *http.Cookie {
 		cookie.MaxAge = -1
 	}
 	return cookie
-}
-
-// rowID is an id as clients write it.
-type rowID string
-
-// number returns 0, which no row has, for anything that cannot be an id.
-func (id rowID) number() uint64 {
-	n, err := strconv.ParseUint(string(id), 10, 63)
-	if err != nil {
-		return 0
-	}
-	return n
-}
-
-// IDRef is the part of a request that names a row.
-type IDRef struct {
-	ID rowID `path:"id"`
 }

@@ -29,6 +29,7 @@ type invitationToken struct {
 }
 
 type invitationPreview struct {
+	Workspace     uint64       `json:"workspace_id,string"`
 	WorkspaceName string       `json:"workspace_name"`
 	Role          account.Role `json:"role" enum:"viewer,editor,owner"`
 	Email         string       `json:"email" doc:"Empty if anyone may use it."`
@@ -97,7 +98,7 @@ func (a *api) sessionOperations() {
 		Summary: "See what an invitation offers", Description: "A POST, so that the token stays out of logs.",
 	}, func(c *call, in *struct{ Body invitationToken }) (*reply[invitationPreview], error) {
 		offer, err := a.Accounts.Offer(c, in.Body.Token)
-		return &reply[invitationPreview]{invitationPreview{offer.WorkspaceName, offer.Role, offer.Email}}, err
+		return &reply[invitationPreview]{invitationPreview{offer.Workspace, offer.WorkspaceName, offer.Role, offer.Email}}, err
 	})
 	register(a, public, huma.Operation{
 		OperationID: "join", Method: http.MethodPost, Path: "/join", Tags: tags, Summary: "Accept an invitation", MaxBodyBytes: maxFormBytes,

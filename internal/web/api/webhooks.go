@@ -3,7 +3,6 @@ package api
 import (
 	"encoding/json"
 	"net/http"
-	"strconv"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -14,7 +13,7 @@ import (
 
 type newWebhook struct {
 	URL         string   `json:"url" example:"https://example.com/hook"`
-	Events      []string `json:"events" doc:"Of link.created, link.updated, link.deleted, clicks.recorded and conversions.recorded."`
+	Events      []string `json:"events" example:"[\"link.created\"]" doc:"Of link.created, link.updated, link.deleted, clicks.recorded and conversions.recorded."`
 	Description string   `json:"description,omitzero" doc:"At most 200 characters."`
 }
 
@@ -30,9 +29,8 @@ type deliveryWithPayload struct {
 
 type deliveriesInput struct {
 	IDRef
-	Status string `query:"status" enum:"pending,delivered,failed"`
-	Cursor rowID  `query:"cursor" pattern:"^[0-9]{1,18}$" doc:"The next value of the page before."`
-	Limit  int    `query:"limit" minimum:"1" maximum:"1000" default:"50"`
+	Status string `query:"status" enum:"pending,delivered,failed,failing" doc:"failing is failed, or pending after an attempt that failed."`
+	IDPage
 }
 
 type deliveryRef struct {
@@ -58,7 +56,7 @@ func (a *api) webhookOperations() {
 		OperationID: "create-webhook", Method: http.MethodPost, Path: "/webhooks", Tags: tags, Summary: "Create a webhook",
 		Description: "Its messages follow the Standard Webhooks specification.", DefaultStatus: http.StatusCreated,
 	}, func(c *call, in *struct{ Body newWebhook }) (*reply[webhookWithSecret], error) {
-		hook, secret, err := a.Webhooks.Create(c, c.who.Workspace, in.Body.URL, in.Body.Description, in.Body.Events)
+		hook, secret, err := a.Webhooks.Create(c, c.who, in.Body.URL, in.Body.Description, in.Body.Events)
 		return &reply[webhookWithSecret]{webhookWithSecret{hook, secret}}, err
 	})
 	register(a, account.Owner, huma.Operation{
@@ -75,7 +73,7 @@ func (a *api) webhookOperations() {
 		Body webhooks.Amendment
 	},
 	) (*reply[webhooks.Webhook], error) {
-		hook, err := a.Webhooks.Update(c, c.who.Workspace, in.ID.number(), in.Body)
+		hook, err := a.Webhooks.Update(c, c.who, in.ID.number(), in.Body)
 		return &reply[webhooks.Webhook]{hook}, err
 	})
 	register(a, account.Owner, huma.Operation{
@@ -119,8 +117,5 @@ func (a *api) webhookOperations() {
 
 func (a *api) listDeliveries(c *call, in *deliveriesInput) (*reply[page[webhooks.Delivery]], error) {
 	found, err := a.Webhooks.Deliveries(c, c.who.Workspace, in.ID.number(), in.Status, in.Cursor.number(), in.Limit+1)
-	if len(found) <= in.Limit {
-		return replyPage(found, ""), err
-	}
-	return replyPage(found[:in.Limit], strconv.FormatUint(found[in.Limit-1].ID, 10)), err
+	return replyIDPage(found, in.IDPage, func(d webhooks.Delivery) uint64 { return d.ID }), err
 }

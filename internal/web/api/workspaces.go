@@ -14,6 +14,8 @@ type me struct {
 	Workspace  *accounts.Workspace  `json:"workspace" doc:"The one that requests act on. Null for a member of none."`
 	Workspaces []accounts.Workspace `json:"workspaces"`
 	Operator   bool                 `json:"operator" doc:"The caller manages the server: an owner of its first workspace, or an admin key of it."`
+
+	CanCreateWorkspaces bool `json:"can_create_workspaces"`
 }
 
 // TransformSchema says which fields may be null, which huma cannot do for an object.
@@ -38,6 +40,8 @@ type passwordChange struct {
 }
 
 func (a *api) workspaceOperations() {
+	a.serverUserOperations()
+	a.serverWorkspaceOperations()
 	tags := []string{"Accounts"}
 	register(a, authenticated, huma.Operation{
 		OperationID: "get-me", Method: http.MethodGet, Path: "/me", Tags: tags, Summary: "Get the caller's workspace and role",
@@ -58,9 +62,10 @@ func (a *api) workspaceOperations() {
 	})
 	register(a, signedIn, huma.Operation{
 		OperationID: "create-workspace", Method: http.MethodPost, Path: "/workspaces", Tags: tags, Summary: "Create a workspace",
-		Description: "The user owns it, and the session moves to it.", DefaultStatus: http.StatusCreated,
+		Description:   "For operators, unless HOPLOG_OPEN_WORKSPACES is set. The user owns it, and the session moves to it.",
+		DefaultStatus: http.StatusCreated,
 	}, func(c *call, in *struct{ Body naming }) (*reply[me], error) {
-		id, err := a.Accounts.CreateWorkspace(c, c.who.User, in.Body.Name)
+		id, err := a.Accounts.CreateWorkspace(c, c.who, in.Body.Name)
 		if err != nil {
 			return nil, err
 		}
@@ -100,6 +105,7 @@ func (a *api) replyMe(c *call) (*reply[me], error) {
 		}
 	}
 	if c.who.Key == 0 {
+		body.CanCreateWorkspaces = a.Accounts.MayCreateWorkspaces(c.who)
 		body.User, err = a.Accounts.User(c, c.who.User)
 	}
 	return &reply[me]{body}, err

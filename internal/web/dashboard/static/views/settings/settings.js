@@ -1,6 +1,6 @@
 // The settings' menu, around whichever page the address names.
 import { h } from "../../lib/dom.js";
-import { can } from "../../lib/session.js";
+import { can, me } from "../../lib/session.js";
 import { icon } from "../../ui/icons.js";
 import { dropButton, menu } from "../../ui/menu.js";
 import { empty } from "../../ui/states.js";
@@ -9,7 +9,17 @@ import { empty } from "../../ui/states.js";
 /** @import {Visit} from "../../lib/router.js" */
 /** @import {Icon} from "../../ui/icons.js" */
 
-/** @type {{name: string, label: string, icon: Icon, role?: "editor" | "owner", load: () => Promise<{default: (visit: Visit) => Child}>}[]} */
+/**
+ * @typedef {object} Page
+ * @property {string} name the end of its address
+ * @property {string} label
+ * @property {Icon} icon
+ * @property {"editor" | "owner"} [role] the least that it needs
+ * @property {boolean} [operator] it is about the whole server, and only for its operators
+ * @property {() => Promise<{default: (visit: Visit) => Child}>} load
+ */
+
+/** @type {Page[]} */
 const pages = [
   { name: "workspace", label: "Workspace", icon: "settings", load: () => import("./workspace.js") },
   { name: "members", label: "Members", icon: "people", load: () => import("./members.js") },
@@ -25,7 +35,7 @@ const pages = [
 
 /** @param {Visit} visit */
 export default async function settings(visit) {
-  const allowed = pages.filter(({ role }) => !role || can(role));
+  const allowed = pages.filter(({ role, operator }) => (!role || can(role)) && (!operator || me?.operator));
   const current = allowed.find(({ name }) => name === (location.pathname.split("/")[3] || "workspace"));
   const content = current ? (await current.load()).default(visit) : empty("lock", "This page is not open to you", "It does not exist, or it needs a role that you do not have.");
   const nav = h("nav", { "aria-label": "Settings" }, allowed.map((page) =>
