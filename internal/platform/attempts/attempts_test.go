@@ -21,22 +21,23 @@ func wrong() (bool, error) { return false, nil }
 func TestParallelGuessesFromTwoProcessesStopAtTheLimit(t *testing.T) {
 	pool := testenv.Pool(t)
 	limit := attempts.Limit{Subject: "from 203.0.113.9", Max: 5, Window: time.Hour}
-	var checked atomic.Int64
-	counted := func() (bool, error) {
-		checked.Add(1)
-		return wrong()
-	}
+	var revealed atomic.Int64
 	var guessers sync.WaitGroup
 	for _, limiter := range []*attempts.Limiter{attempts.New(pool), attempts.New(pool)} {
 		for range 20 {
-			guessers.Go(func() { _, _ = limiter.Try(t.Context(), counted, limit) })
+			guessers.Go(func() {
+				if _, err := limiter.Try(t.Context(), wrong, limit); err == nil {
+					revealed.Add(1)
+				}
+			})
 		}
 	}
 	guessers.Wait()
-	if checked.Load() != 5 {
-		t.Errorf("%d guesses were checked, want 5", checked.Load())
+	if revealed.Load() != 5 {
+		t.Errorf("%d guesses got their result, want 5", revealed.Load())
 	}
-	_, err := attempts.New(pool).Try(t.Context(), right, limit)
+	unwanted := func() (bool, error) { return true, errors.New("a guess was checked past the limit") }
+	_, err := attempts.New(pool).Try(t.Context(), unwanted, limit)
 	if refusal, ok := errors.AsType[*fault.Error](err); !ok || refusal.Kind != fault.TooMany || refusal.RetryAfter < 50*time.Minute {
 		t.Errorf("the right password past the limit: got %#v", err)
 	}
@@ -48,13 +49,33 @@ func TestParallelGuessesFromTwoProcessesStopAtTheLimit(t *testing.T) {
 	}
 }
 
+func TestAGuessInProgressBlocksNobodyAndCannotOutliveTheLimit(t *testing.T) {
+	pool := testenv.Pool(t)
+	limit := attempts.Limit{Subject: "from 203.0.113.9", Max: 1, Window: time.Hour}
+	// during makes a right guess, and another from a second process while the first is being checked.
+	during := func(other func() (bool, error)) (bool, error) {
+		return attempts.New(pool).Try(t.Context(), func() (bool, error) {
+			if _, err := attempts.New(pool).Try(t.Context(), other, limit); err != nil {
+				t.Errorf("the other guess: %v", err)
+			}
+			return true, nil
+		}, limit)
+	}
+	if ok, err := during(right); !ok || err != nil {
+		t.Errorf("beside a right guess: got %v, %v", ok, err)
+	}
+	if ok, err := during(wrong); ok || fault.KindOf(err) != fault.TooMany {
+		t.Errorf("beside the last wrong guess allowed: got %v, %v", ok, err)
+	}
+}
+
 func TestOnlyWrongGuessesCountAndOnlyWithinTheWindow(t *testing.T) {
 	pool := testenv.Pool(t)
 	limiter := attempts.New(pool)
 	a, b := attempts.Limit{Subject: "a", Max: 1, Window: time.Hour}, attempts.Limit{Subject: "b", Max: 1, Window: time.Hour}
 	try := func(what string, check func() (bool, error), refused bool, limits ...attempts.Limit) {
 		t.Helper()
-		if _, err := limiter.Try(t.Context(), check, limits...); (fault.KindOf(err) == fault.TooMany) != refused {
+		if _, err := limiter.Try(t.Context(), check, limits[0], limits[1:]...); (fault.KindOf(err) == fault.TooMany) != refused {
 			t.Fatalf("%s: got %v", what, err)
 		}
 	}
