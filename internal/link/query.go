@@ -1,8 +1,10 @@
 package link
 
 import (
+	"encoding/hex"
 	"net/url"
 	"strings"
+	"unicode/utf8"
 )
 
 // MaxUTM is the longest value of a UTM field, in characters.
@@ -82,15 +84,51 @@ func MergeQuery(destination, added string) string {
 	return address + "?" + added
 }
 
-// AppendUTM appends the utm_* parameters of a query string, each followed by an ampersand.
-func AppendUTM(dst []byte, query string) []byte {
+// AppendUTM appends the five UTM parameters of a query string, each followed by an ampersand. It keeps the first value
+// of each, cut to a number of bytes as they are once unescaped.
+func AppendUTM(dst []byte, query string, limit int) []byte {
+	var seen [len(utmNames)]bool
 	for parameter := range strings.SplitSeq(query, "&") {
-		if strings.HasPrefix(parameter, "utm_") {
-			dst = append(append(dst, parameter...), '&')
+		rest, ok := strings.CutPrefix(parameter, "utm_")
+		if !ok {
+			continue
+		}
+		name, value, _ := strings.Cut(rest, "=")
+		for i, known := range utmNames {
+			if value != "" && !seen[i] && strings.EqualFold(name, known) {
+				seen[i] = true
+				dst = append(dst, parameter[:len(parameter)-len(value)]...)
+				dst = append(append(dst, cutEscaped(value, limit)...), '&')
+			}
 		}
 	}
 	return dst
 }
+
+// cutEscaped shortens a value of a query to a number of unescaped bytes, without splitting an escape or a character.
+func cutEscaped(value string, limit int) string {
+	if len(value) <= limit {
+		return value
+	}
+	end := 0 // of the last whole character within the limit
+	for i, count := 0, 0; count <= limit; count++ {
+		if i == len(value) {
+			return value
+		}
+		b, width := [1]byte{value[i]}, 1
+		if b[0] == '%' && i+2 < len(value) && isHex(value[i+1]) && isHex(value[i+2]) {
+			_, _ = hex.Decode(b[:], []byte{value[i+1], value[i+2]})
+			width = 3
+		}
+		if utf8.RuneStart(b[0]) {
+			end = i
+		}
+		i += width
+	}
+	return value[:end]
+}
+
+func isHex(c byte) bool { return strings.IndexByte("0123456789abcdefABCDEF", c) >= 0 }
 
 // QueryOf returns the query string of a destination.
 func QueryOf(destination string) string {

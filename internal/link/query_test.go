@@ -19,6 +19,19 @@ func TestMergeQueryChangesOnlyTheNamedParameters(t *testing.T) {
 	}
 }
 
+func TestOnlyTheFirstValueOfEachUTMFieldIsKeptAndItIsCut(t *testing.T) {
+	for query, want := range map[string]string{
+		"a=1&utm_source=&utm_source=x&utm_source=y&utm_id=7&utm_Term=z": "utm_source=x&utm_Term=z&",
+		"utm_source=abcde&utm_term=abcd":                                "utm_source=abcd&utm_term=abcd&",
+		"utm_source=%41%42%43%44&utm_term=%41%42%43%44%45":              "utm_source=%41%42%43%44&utm_term=%41%42%43%44&",
+		"utm_source=abc%C3%BC&utm_term=abcü&utm_medium=%zz%4":           "utm_source=abc&utm_term=abc&utm_medium=%zz%&",
+	} {
+		if got := string(AppendUTM(nil, query, 4)); got != want {
+			t.Errorf("%s: got %s", query, got)
+		}
+	}
+}
+
 func TestWords(t *testing.T) {
 	for text, want := range map[string]string{
 		"https://www.Example.com/a-b_c?q=1&q=1": "[example com a b c q 1]",

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-	_ "time/tzdata" // a rule's zone must load on every redirector, whatever its system has
 )
 
 // Rule sends some visitors elsewhere. It matches when all of its conditions do; a list matches when any item does.
@@ -29,7 +28,10 @@ type Rule struct {
 
 // Visitor is what rules can ask about.
 type Visitor struct {
-	Device, OS, Country, Language string
+	Device   string `json:"device,omitzero" doc:"desktop, mobile, tablet or tv."`
+	OS       string `json:"os,omitzero" doc:"iOS, Android, Windows, macOS, Linux or ChromeOS."`
+	Country  string `json:"country,omitzero" doc:"A two-letter ISO 3166 code."`
+	Language string `json:"language,omitzero" doc:"The visitor's first choice, such as de or pt-BR."`
 }
 
 var (
@@ -45,11 +47,10 @@ const (
 	maxRuleItems = 300
 )
 
-// Matches reports whether the rule applies. The time must be in the rule's zone.
+// Matches reports whether the rule applies. It never does if its Zone cannot be loaded.
 func (r *Rule) Matches(v Visitor, now time.Time) bool {
 	return allows(r.Devices, v.Device) && allows(r.OS, v.OS) && allows(r.Countries, v.Country) &&
-		r.allowsLanguage(v.Language) &&
-		Within(now, r.StartsAt, r.EndsAt) && allows(r.Weekdays, weekdays[now.Weekday()]) && r.allowsHour(now)
+		r.allowsLanguage(v.Language) && Within(now, r.StartsAt, r.EndsAt) && r.allowsLocalTime(now)
 }
 
 // Within reports whether now is in a period, either end of which may be open.
@@ -68,10 +69,19 @@ func (r *Rule) allowsLanguage(tag string) bool {
 	})
 }
 
-func (r *Rule) allowsHour(now time.Time) bool {
-	if r.From == "" && r.Until == "" {
+func (r *Rule) allowsLocalTime(now time.Time) bool {
+	if len(r.Weekdays) == 0 && r.From == "" && r.Until == "" {
 		return true
 	}
+	zone, err := r.Zone()
+	if err != nil {
+		return false
+	}
+	now = now.In(zone)
+	return allows(r.Weekdays, weekdays[now.Weekday()]) && r.allowsHour(now)
+}
+
+func (r *Rule) allowsHour(now time.Time) bool {
 	clock, until := now.Format(clockLayout), cmp.Or(r.Until, "24:00")
 	if r.From < until {
 		return r.From <= clock && clock < until
@@ -115,13 +125,33 @@ func (r *Rule) check(index int) error {
 		*clock = parsed.Format(clockLayout)
 		conditions++
 	}
-	if _, err := time.LoadLocation(r.TZ); err != nil || r.TZ == "Local" {
+	if !r.hasPortableZone() {
 		return invalid(field("tz"), "is not an IANA time zone such as Europe/Berlin")
 	}
 	if conditions == 0 && r.StartsAt == nil && r.EndsAt == nil {
 		return invalid(fmt.Sprintf("rules[%d]", index), "needs at least one condition")
 	}
 	return checkPeriod("starts_at", r.StartsAt, field("ends_at"), r.EndsAt)
+}
+
+// Check puts a made-up visitor into the spelling of rules. Any of its fields may be empty, for unknown.
+func (v *Visitor) Check() (err error) {
+	for _, field := range []struct {
+		name  string
+		value *string
+		spell func(string) (string, error)
+	}{
+		{"device", &v.Device, oneOf(devices)}, {"os", &v.OS, oneOf(systems)},
+		{"country", &v.Country, country}, {"language", &v.Language, language},
+	} {
+		if *field.value = strings.TrimSpace(*field.value); *field.value == "" {
+			continue
+		}
+		if *field.value, err = field.spell(*field.value); err != nil {
+			return invalid(field.name, "is not %v", err)
+		}
+	}
+	return nil
 }
 
 // The spelling functions return an item's stored form, or an error that says what was expected.

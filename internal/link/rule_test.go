@@ -27,6 +27,21 @@ func TestHoursAndWeekdays(t *testing.T) {
 	}
 }
 
+func TestRulesShareAZoneThatEveryMachineHas(t *testing.T) {
+	first, _ := (&Rule{TZ: "Europe/Berlin"}).Zone()
+	if second, err := (&Rule{TZ: "./Europe//Berlin"}).Zone(); err != nil || first != second {
+		t.Errorf("the zone was loaded twice; %v", err)
+	}
+	for name, accepted := range map[string]bool{
+		"Etc/GMT+5": true, "America/Port-au-Prince": true, "UTC": true,
+		"Local": false, "localtime": false, "posix/Europe/Berlin": false, "Europe//Berlin": false, "Europe/Atlantis": false,
+	} {
+		if err := (&Rule{TZ: name, From: "09:00"}).check(0); (err == nil) != accepted {
+			t.Errorf("%s: got %v", name, err)
+		}
+	}
+}
+
 func TestALanguageMatchesItsRegionsButNotLongerNames(t *testing.T) {
 	rule := Rule{Languages: []string{"de", "pt-br"}}
 	for language, want := range map[string]bool{"de": true, "de-at": true, "del": false, "pt-br": true, "pt": false, "": false} {

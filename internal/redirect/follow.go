@@ -1,8 +1,7 @@
 package redirect
 
 import (
-	"context"
-	"fmt"
+	"bytes"
 	"math/rand/v2"
 	"net/http"
 	"time"
@@ -12,18 +11,14 @@ import (
 
 	"hoplog/internal/click"
 	"hoplog/internal/link"
-	"hoplog/internal/platform/attempts"
 	"hoplog/internal/platform/postgres"
 )
 
-// checkTimeout bounds the work of a password or a cap.
-const checkTimeout = 5 * time.Second
-
-// Wrong passwords allowed on one link. The wider limit is against guesses from many addresses.
 const (
-	guessesPerAddress = 10
-	guessesPerLink    = 1000
-	guessWindow       = 15 * time.Minute
+	// checkTimeout bounds the work of a cap, or of reading a large link.
+	checkTimeout = 5 * time.Second
+	// maxUTMQuery is how many bytes of UTM parameters the journal keeps of a click.
+	maxUTMQuery = 2048
 )
 
 // Outcome says how to answer a visit.
@@ -32,7 +27,7 @@ type Outcome int
 // The outcomes.
 const (
 	Redirect      Outcome = iota
-	Gone                  // disabled, or outside its period or past its cap with no fallback
+	Gone                  // the link is not active, and the visitor gets no fallback; see State
 	AskPassword           // the visitor has sent none
 	WrongPassword         // the visitor has sent a wrong one
 	Withheld              // an automated request may neither spend a cap nor get round it
@@ -43,7 +38,8 @@ const (
 // Answer is what a visit gets. If it has a Location, the click has been recorded.
 type Answer struct {
 	Outcome   Outcome
-	Status    int // of a Redirect
+	State     State // of a link that is Gone
+	Status    int   // of a Redirect
 	Location  string
 	Cacheable bool
 	Card      *link.Preview
@@ -52,6 +48,10 @@ type Answer struct {
 
 // Follow decides where a visit goes, and records it.
 func (r *Redirector) Follow(t *Target, v *Visit) Answer {
+	t, err := r.complete(t)
+	if err != nil {
+		return Answer{Outcome: Failed, Err: err}
+	}
 	v.event = click.Event{
 		Time: v.Time.UnixMilli(), Workspace: t.workspace, Link: t.link, Code: t.code,
 		Visitor: r.visitor(v), Network: network(v.Address),
@@ -68,86 +68,84 @@ func (r *Redirector) Follow(t *Target, v *Visit) Answer {
 func (r *Redirector) record(v *Visit, to *route) {
 	v.event.UTM, v.event.Variant = to.utm, to.variant
 	if v.Query != "" {
-		v.scratch = append(link.AppendUTM(v.scratch[:0], v.Query), to.utm...)
+		v.scratch = link.AppendUTM(v.scratch[:0], v.Query, click.MaxValue)
+		// The visitor's parameters come first, so those that would crowd out the link's own are dropped.
+		if room := max(maxUTMQuery-len(to.utm), 0); len(v.scratch) > room {
+			v.scratch = v.scratch[:bytes.LastIndexByte(v.scratch[:room], '&')+1]
+		}
+		v.event.VisitorUTM = len(v.scratch)
+		v.scratch = append(v.scratch, to.utm...)
 		v.event.UTM = unsafe.String(unsafe.SliceData(v.scratch), len(v.scratch))
 	}
 	r.Clicks.Append(&v.event)
 }
 
 func (r *Redirector) followFeatured(t *Target, v *Visit) Answer {
-	f := t.features
-	if f.Disabled {
-		return Answer{Outcome: Gone}
+	f, who := t.features, r.describe(t, v)
+	d := t.decide(who, v.Time, false)
+	if d.State != Active {
+		return r.send(t, v, d)
 	}
-	if !link.Within(v.Time, f.StartsAt, f.ExpiresAt) || f.capReached.Load() {
-		return r.fallBack(t, v)
-	}
+	capped, hasCard := f.MaxClicks != nil, f.Preview != link.Preview{}
 	var agent click.Agent
-	if f.MaxClicks != nil || f.Preview != (link.Preview{}) || len(f.rules) > 0 {
+	if capped || hasCard {
 		agent = r.agents.Parse(v.UserAgent)
 	}
-	if agent.Bot == click.Preview && f.Preview != (link.Preview{}) {
+	withheld := capped && click.Automated(agent, v.Head, v.Prefetch) != ""
+	// A visit that goes straight on to spend the cap finds out there.
+	if capped && (withheld || f.passwordHash != "") && r.isSpent(t, v) {
+		return r.send(t, v, t.decide(who, v.Time, true))
+	}
+	if hasCard && agent.Bot == click.Preview {
 		card := Answer{Outcome: ShowCard, Card: &f.Preview}
-		if f.passwordHash == "" && f.MaxClicks == nil {
-			card.Location = r.send(t, v, r.choose(t, v, agent)).Location
+		if !f.isProtected() {
+			card.Location = r.send(t, v, d).Location
 		}
 		return card
 	}
 	if f.passwordHash != "" {
-		if refusal, ok := r.checkPassword(t, v); !ok {
-			return refusal
+		if !v.Posted {
+			return Answer{Outcome: AskPassword}
+		}
+		if right, err := r.checkPassword(t, v); err != nil {
+			return Answer{Outcome: Failed, Err: err}
+		} else if !right {
+			return Answer{Outcome: WrongPassword}
 		}
 	}
-	if f.MaxClicks != nil {
-		if click.Automated(agent, v.Head, v.Prefetch) != "" {
-			return Answer{Outcome: Withheld}
-		}
-		if admitted, err := r.spend(t); err != nil {
+	if withheld {
+		return Answer{Outcome: Withheld}
+	}
+	if capped {
+		if admitted, err := r.spend(t, v); err != nil {
 			return Answer{Outcome: Failed, Err: postgres.Unavailable(err)}
 		} else if !admitted {
-			return r.fallBack(t, v)
+			d = t.decide(who, v.Time, true)
 		}
 	}
-	return r.send(t, v, r.choose(t, v, agent))
+	return r.send(t, v, d)
 }
 
-func (r *Redirector) fallBack(t *Target, v *Visit) Answer {
-	if t.features.FallbackURL == "" {
-		return Answer{Outcome: Gone}
+// describe returns what the link's rules may ask about a visitor.
+func (r *Redirector) describe(t *Target, v *Visit) link.Visitor {
+	if t.features == nil || len(t.features.Rules) == 0 {
+		return link.Visitor{}
 	}
-	return r.send(t, v, &t.features.fallback)
+	agent := r.agents.Parse(v.UserAgent)
+	return link.Visitor{
+		Device: agent.Device, OS: agent.OS, Language: click.PreferredLanguage(v.Language),
+		Country: r.Places.Lookup(network(v.Address)).Country, // of the network, as in the statistics
+	}
 }
 
-// choose applies the rules, and then the split.
-func (r *Redirector) choose(t *Target, v *Visit, agent click.Agent) *route {
+// send carries out a decision about a link that has features. It records the visit, unless that is turned away.
+func (r *Redirector) send(t *Target, v *Visit, d Decision) Answer {
+	if d.Via == ViaNone {
+		return Answer{Outcome: Gone, State: d.State}
+	}
 	f := t.features
-	if len(f.rules) > 0 {
-		visitor := link.Visitor{
-			Device: agent.Device, OS: agent.OS, Language: click.PreferredLanguage(v.Language),
-			Country: r.Places.Lookup(v.event.Network).Country, // of the network, as in the statistics
-		}
-		for i := range f.Rules {
-			if f.Rules[i].Matches(visitor, v.Time.In(f.zones[i])) {
-				return &f.rules[i]
-			}
-		}
-	}
-	if f.totalWeight > 0 {
-		// Steady for one visitor and one link, and independent between links.
-		lot := siphash.Hash(v.event.Visitor, t.link, nil) % f.totalWeight
-		for i, variant := range f.Variants {
-			if lot < uint64(variant.Weight) {
-				return &f.variants[i]
-			}
-			lot -= uint64(variant.Weight)
-		}
-	}
-	return &t.main
-}
-
-// send records a visit to a link that has features, and builds its redirect.
-func (r *Redirector) send(t *Target, v *Visit, to *route) Answer {
-	f := t.features
+	// The lot is steady for one visitor and one link, and independent between links.
+	to := t.route(d, siphash.Hash(v.event.Visitor, t.link, nil))
 	v.event.Time = time.Now().UnixMilli() // a password or a cap may have taken a while
 	answer := Answer{Status: http.StatusFound, Location: to.url}
 	if f.ForwardQuery {
@@ -158,46 +156,12 @@ func (r *Redirector) send(t *Target, v *Visit, to *route) Answer {
 		id := r.signer.Sign(t.link, v.event.Time, v.event.Nonce)
 		answer.Location = link.MergeQuery(answer.Location, click.IDParameter+"="+id)
 	}
-	if f.RedirectStatus != 0 && to != &f.fallback {
+	if f.RedirectStatus != 0 && d.Via != ViaFallback {
 		answer.Status = f.RedirectStatus
 		// A browser that remembered the answer would get round whatever decides it visit by visit.
-		answer.Cacheable = answer.Status != http.StatusTemporaryRedirect && to == &t.main && len(f.rules) == 0 &&
-			f.ExpiresAt == nil && f.MaxClicks == nil && f.passwordHash == "" && !f.TrackConversions
+		answer.Cacheable = answer.Status != http.StatusTemporaryRedirect && d.Via == ViaURL && len(f.Rules) == 0 &&
+			f.ExpiresAt == nil && !f.isProtected() && !f.TrackConversions
 	}
-	r.record(v, to)
+	r.record(v, &to)
 	return answer
-}
-
-func (r *Redirector) checkPassword(t *Target, v *Visit) (refusal Answer, ok bool) {
-	if !v.Posted {
-		return Answer{Outcome: AskPassword}, false
-	}
-	ctx, cancel := context.WithTimeout(context.Background(), checkTimeout)
-	defer cancel()
-	subject := fmt.Sprint("link ", t.link)
-	right, err := r.attempts.Try(ctx,
-		func() (bool, error) { return r.Passwords.Verify(ctx, t.features.passwordHash, v.Password) },
-		attempts.Limit{Subject: subject + " from " + attempts.Source(v.Address), Max: guessesPerAddress, Window: guessWindow},
-		attempts.Limit{Subject: subject, Max: guessesPerLink, Window: guessWindow})
-	if err != nil {
-		return Answer{Outcome: Failed, Err: err}, false
-	}
-	return Answer{Outcome: WrongPassword}, right
-}
-
-// spend takes one click of a cap, atomically across redirectors.
-func (r *Redirector) spend(t *Target) (bool, error) {
-	ctx, cancel := context.WithTimeout(context.Background(), checkTimeout)
-	defer cancel()
-	spent, err := r.Primary.Exec(ctx, `
-		INSERT INTO link_caps (link_id, spent) VALUES ($1, 1)
-		ON CONFLICT (link_id) DO UPDATE SET spent = link_caps.spent + 1 WHERE link_caps.spent < $2`,
-		t.link, *t.features.MaxClicks)
-	if err != nil {
-		return false, fmt.Errorf("counting a click against a cap: %w", err)
-	}
-	if spent.RowsAffected() == 0 {
-		t.features.capReached.Store(true)
-	}
-	return spent.RowsAffected() == 1, nil
 }

@@ -42,9 +42,7 @@ type lease struct {
 }
 
 func newLease(primary *pgxpool.Pool, log *slog.Logger) (*lease, error) {
-	config := primary.Config()
-	config.MinConns, config.MaxConns = 0, 4
-	pool, err := pgxpool.NewWithConfig(context.Background(), config)
+	pool, err := separatePool(primary, 4)
 	if err != nil {
 		return nil, err
 	}

@@ -2,7 +2,7 @@ package redirect
 
 import (
 	"context"
-	"fmt"
+	"log/slog"
 	"math/rand/v2"
 	"sync"
 	"sync/atomic"
@@ -10,6 +10,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
+	"golang.org/x/time/rate"
 
 	"hoplog/internal/platform/feed"
 	"hoplog/internal/platform/postgres"
@@ -25,11 +26,13 @@ const (
 
 // loader reads links that are not cached. The keys that are waiting at one moment share a query.
 type loader struct {
-	primary  *pgxpool.Pool
+	primary  *pgxpool.Pool // its own, so that caps and passwords cannot take the connections that it needs
 	replicas []*replica
 	position *atomic.Pointer[feed.Position]
 	metrics  *metrics
 	requests chan *request
+	log      *slog.Logger
+	logLimit *rate.Limiter // during an upgrade, any number of links may be unreadable
 }
 
 type replica struct {
@@ -44,12 +47,19 @@ type request struct {
 	done    sync.WaitGroup
 }
 
-func newLoader(primary *pgxpool.Pool, replicas []*pgxpool.Pool, position *atomic.Pointer[feed.Position], m *metrics) *loader {
-	l := &loader{primary: primary, position: position, metrics: m, requests: make(chan *request, 8*maxLoad)}
-	for _, pool := range replicas {
+func newLoader(config Config, position *atomic.Pointer[feed.Position], m *metrics) (*loader, error) {
+	primary, err := separatePool(config.Primary, loadWorkers+largeLoads+1) // the last is for warming
+	if err != nil {
+		return nil, err
+	}
+	l := &loader{
+		primary: primary, position: position, metrics: m, requests: make(chan *request, 8*maxLoad),
+		log: config.Log, logLimit: rate.NewLimiter(1, 20),
+	}
+	for _, pool := range config.Replicas {
 		l.replicas = append(l.replicas, &replica{pool: pool})
 	}
-	return l
+	return l, nil
 }
 
 // load is refused at once when more is waiting than Postgres will answer in time.
@@ -92,7 +102,7 @@ func (l *loader) answer(ctx context.Context, first *request) {
 			waiting = false
 		}
 	}
-	found, err := l.fetch(ctx, keys)
+	found, err := l.fetch(ctx, lookup{keys: keys})
 	for _, r := range group {
 		r.targets, r.err = found[r.key], err
 		r.done.Done()
@@ -100,7 +110,7 @@ func (l *loader) answer(ctx context.Context, first *request) {
 }
 
 // fetch asks a replica, whose answer counts only if it has every change that this redirector has seen; then the primary.
-func (l *loader) fetch(ctx context.Context, keys []string) (map[string][]*Target, error) {
+func (l *loader) fetch(ctx context.Context, what lookup) (map[string][]*Target, error) {
 	for i, first := 0, rand.IntN(max(len(l.replicas), 1)); i < len(l.replicas); i++ {
 		replica := l.replicas[(first+i)%len(l.replicas)]
 		if replica.resting.Load() {
@@ -110,7 +120,7 @@ func (l *loader) fetch(ctx context.Context, keys []string) (map[string][]*Target
 		batch := &pgx.Batch{}
 		postgres.ByIndex(batch)
 		feed.Reached(batch, *l.position.Load(), &current)
-		found, err := queryTargets(ctx, replica.pool, batch, keys, replicaTimeout)
+		found, err := l.query(ctx, replica.pool, batch, what, replicaTimeout)
 		switch {
 		case err != nil:
 			l.metrics.replicaFailed.Inc()
@@ -125,33 +135,12 @@ func (l *loader) fetch(ctx context.Context, keys []string) (map[string][]*Target
 	}
 	batch := &pgx.Batch{}
 	postgres.ByIndex(batch)
-	found, err := queryTargets(ctx, l.primary, batch, keys, primaryTimeout)
+	found, err := l.query(ctx, l.primary, batch, what, primaryTimeout)
 	if err != nil {
 		l.metrics.primaryFailed.Inc()
 		l.primary.Reset() // after a restart of Postgres, every other connection would fail a visit too
 		return nil, err
 	}
 	l.metrics.primaryAnswered.Inc()
-	return found, nil
-}
-
-// queryTargets sends the look-up after what the batch already holds.
-func queryTargets(ctx context.Context, pool *pgxpool.Pool, batch *pgx.Batch, keys []string, timeout time.Duration) (map[string][]*Target, error) {
-	ctx, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
-	found := make(map[string][]*Target, len(keys))
-	batch.Queue(targetsByKey, keys).Query(func(rows pgx.Rows) error {
-		for rows.Next() {
-			key, target, err := scanTarget(rows)
-			if err != nil {
-				return err
-			}
-			found[key] = append(found[key], target)
-		}
-		return nil
-	})
-	if err := pool.SendBatch(ctx, batch).Close(); err != nil {
-		return nil, fmt.Errorf("looking up links: %w", err)
-	}
 	return found, nil
 }

@@ -13,6 +13,7 @@ type metrics struct {
 	cacheHits, cacheMisses, filtered              prometheus.Counter
 	replicaAnswered, replicaBehind, replicaFailed prometheus.Counter
 	primaryAnswered, primaryFailed                prometheus.Counter
+	unreadable                                    prometheus.Counter
 }
 
 func newMetrics(r *Redirector) *metrics {
@@ -26,6 +27,7 @@ func newMetrics(r *Redirector) *metrics {
 		})
 	}
 	gauge("hoplog_cache_links", "Look-up keys in the cache.", func(v *view) int { return v.cache.EstimatedSize() })
+	gauge("hoplog_cache_bytes", "Memory that the cache takes.", func(v *view) int { return int(v.cache.WeightedSize()) })
 	gauge("hoplog_filter_keys", "Look-up keys in the Bloom filter.", func(v *view) int {
 		keys, _ := v.filter.size()
 		return keys
@@ -57,5 +59,8 @@ func newMetrics(r *Redirector) *metrics {
 		replicaFailed:   queries.WithLabelValues("replica", "failed"),
 		primaryAnswered: queries.WithLabelValues("primary", "answered"),
 		primaryFailed:   queries.WithLabelValues("primary", "failed"),
+		unreadable: with.NewCounter(prometheus.CounterOpts{
+			Name: "hoplog_unreadable_links_total", Help: "Links loaded with settings that this release cannot enforce.",
+		}),
 	}
 }

@@ -53,6 +53,8 @@ type Redirector struct {
 	attempts   *attempts.Limiter
 	metrics    *metrics
 
+	passwordChecks, capQueries, largeLoads queue
+
 	lease   *lease
 	loader  *loader
 	view    atomic.Pointer[view] // nil until the feed has been read once
@@ -74,18 +76,31 @@ func New(ctx context.Context, config Config) (*Redirector, error) {
 	r := &Redirector{
 		Config: config, visitorKey: sipKey(visitorKey),
 		signer: click.NewSigner(idKey), agents: click.NewAgents(), attempts: attempts.New(config.Primary),
-		rebuild: postgres.NewWake(),
+		passwordChecks: newQueue(passwordChecks, passwordsQueued),
+		capQueries:     newQueue(capQueries, capQueriesQueued),
+		largeLoads:     newQueue(largeLoads, largeLoadsWaiting),
+		rebuild:        postgres.NewWake(),
 	}
 	if r.lease, err = newLease(config.Primary, config.Log); err != nil {
 		return nil, err
 	}
 	r.metrics = newMetrics(r)
-	r.loader = newLoader(config.Primary, config.Replicas, &r.lease.position, r.metrics)
+	if r.loader, err = newLoader(config, &r.lease.position, r.metrics); err != nil {
+		return nil, err
+	}
 	return r, nil
+}
+
+// separatePool returns a new pool of a given size on the server of another.
+func separatePool(like *pgxpool.Pool, size int32) (*pgxpool.Pool, error) {
+	config := like.Config()
+	config.MinConns, config.MaxConns = 0, size
+	return pgxpool.NewWithConfig(context.Background(), config)
 }
 
 // Run follows the change feed until ctx ends, which must not be before the last visit has been answered.
 func (r *Redirector) Run(ctx context.Context) error {
+	defer r.loader.primary.Close()
 	var workers sync.WaitGroup
 	workers.Go(func() { r.loader.run(ctx) })
 	workers.Go(func() { r.keepFilter(ctx) })

@@ -1,15 +1,13 @@
 package redirect
 
 import (
-	"encoding/json"
+	"errors"
 	"fmt"
-	"slices"
 	"sync/atomic"
-	"time"
 
-	"github.com/jackc/pgx/v5"
-
+	"hoplog/internal/click"
 	"hoplog/internal/link"
+	"hoplog/internal/platform/password"
 )
 
 // Target is what a visit needs to know about the link behind one code. It is shared between visits.
@@ -17,10 +15,8 @@ type Target struct {
 	link, workspace uint64
 	code            string
 	alias           bool
-	title           string
 	main            route
 	features        *features // nil for a plain link
-	size            int       // about how many bytes it takes
 }
 
 // route is one place that a link sends visitors.
@@ -34,86 +30,52 @@ type route struct {
 type features struct {
 	link.Options
 	passwordHash string
-	fallback     route
-	rules        []route
-	zones        []*time.Location // of the rules
-	variants     []route
+	utm          string // Options.UTM as a query string
 	totalWeight  uint64
-	capReached   atomic.Bool // an edit replaces the Target, and so clears it
+	capReached   atomic.Bool // an edit or a reset of the cap replaces the Target, and so clears it
+
+	// If one of these is set, the Target has none of the link's settings. Redirector.complete deals with both.
+	large      *largeLink
+	unreadable bool
 }
 
 // Spelling is for link.Match.
 func (t *Target) Spelling() (string, bool) { return t.code, t.alias }
 
-// targetsByKey finds one row of codes for each key, and one of links for each code, whatever the tables' statistics say.
-const targetsByKey = `
-	SELECT codes.key, codes.code, codes.alias, links.* FROM codes, LATERAL (
-		SELECT id, workspace_id, url, title, options, password_hash FROM links WHERE id = codes.link_id OFFSET 0
-	) AS links WHERE codes.key = ANY($1)`
+// read gives a Target the settings that are stored for its link. It fails on any that this release cannot enforce.
+func (t *Target) read(url string, storedOptions []byte, passwordHash string) error {
+	if storedOptions == nil && passwordHash == "" {
+		t.main = newRoute(url, "", "")
+		return nil
+	}
+	options, err := link.ParseOptions(storedOptions)
+	if err != nil {
+		return fmt.Errorf("its options: %w", err)
+	}
+	for i := range options.Rules {
+		if _, err := options.Rules[i].Zone(); err != nil {
+			return fmt.Errorf("its rules: %w", err)
+		}
+	}
+	if passwordHash != "" && !password.Valid(passwordHash) {
+		return errors.New("its password has a hash of an unknown kind")
+	}
+	t.configure(url, &features{Options: options, passwordHash: passwordHash})
+	return nil
+}
 
-func scanTarget(rows pgx.Rows) (key string, t *Target, err error) {
-	t = &Target{}
-	var url, passwordHash string
-	var options []byte
-	if err := rows.Scan(&key, &t.code, &t.alias, &t.link, &t.workspace, &url, &t.title, &options, &passwordHash); err != nil {
-		return "", nil, err
-	}
-	const overhead = 300 // of the struct and its cache entry
-	t.main, t.size = newRoute(url, "", ""), overhead+2*len(key)+len(url)+len(t.title)+4*len(options)
-	if options == nil && passwordHash == "" {
-		return key, t, nil
-	}
-	f := &features{passwordHash: passwordHash}
-	if options != nil {
-		if err := json.Unmarshal(options, &f.Options); err != nil {
-			return "", nil, fmt.Errorf("reading the options of link %d: %w", t.link, err)
-		}
-	}
-	utm := f.UTM.Query()
-	t.main, f.fallback = newRoute(url, utm, ""), newRoute(f.FallbackURL, utm, link.FallbackVariant)
-	for _, rule := range f.Rules {
-		zone, err := time.LoadLocation(rule.TZ)
-		if err != nil {
-			return "", nil, fmt.Errorf("reading the rules of link %d: %w", t.link, err)
-		}
-		f.rules, f.zones = append(f.rules, newRoute(rule.URL, utm, rule.Name)), append(f.zones, zone)
-	}
+func (t *Target) configure(url string, f *features) {
+	f.utm = f.UTM.Query()
 	for _, variant := range f.Variants {
-		f.variants = append(f.variants, newRoute(variant.URL, utm, variant.Name))
 		f.totalWeight += uint64(variant.Weight)
 	}
-	t.features = f
-	return key, t, nil
+	t.main, t.features = newRoute(url, f.utm, ""), f
 }
 
 func newRoute(url, utm, variant string) route {
 	url = link.MergeQuery(url, utm)
-	return route{url: url, utm: string(link.AppendUTM(nil, link.QueryOf(url))), variant: variant}
+	return route{url: url, utm: string(link.AppendUTM(nil, link.QueryOf(url), click.MaxValue)), variant: variant}
 }
 
-// Summary is what anyone may learn about a link without following it.
-type Summary struct {
-	Title        string
-	Destinations []string
-}
-
-// Summary returns false for a link that is protected by a password or a cap, or does not redirect now.
-func (t *Target) Summary(now time.Time) (Summary, bool) {
-	s := Summary{Title: t.title, Destinations: []string{t.main.url}}
-	f := t.features
-	if f == nil {
-		return s, true
-	}
-	if f.Disabled || f.passwordHash != "" || f.MaxClicks != nil || !link.Within(now, f.StartsAt, f.ExpiresAt) {
-		return Summary{}, false
-	}
-	if len(f.variants) > 0 {
-		s.Destinations = nil
-	}
-	for _, other := range slices.Concat(f.variants, f.rules) {
-		if !slices.Contains(s.Destinations, other.url) {
-			s.Destinations = append(s.Destinations, other.url)
-		}
-	}
-	return s, true
-}
+// isProtected reports whether a link's destination is only for those who pass its password or its cap.
+func (f *features) isProtected() bool { return f.passwordHash != "" || f.MaxClicks != nil }

@@ -3,40 +3,23 @@ package redirect
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/maypok86/otter/v2"
 
-	"hoplog/internal/link"
 	"hoplog/internal/platform/feed"
-)
-
-const (
-	cacheLife = 24 * time.Hour
-	warmLinks = 50_000
-	warmPage  = 1000
 )
 
 // view is what the redirector remembers of one history of the database.
 type view struct {
-	cache  *otter.Cache[string, []*Target] // by look-up key; empty for a false positive of the filter
+	// cache is by look-up key, and has no targets for a false positive of the filter. An entry does not expire: the feed
+	// says when it is out of date, and it may be needed for as long as Postgres is down.
+	cache  *otter.Cache[string, []*Target]
 	filter filter
 }
 
 func newView(cacheBytes uint64) *view {
-	return &view{cache: otter.Must(&otter.Options[string, []*Target]{
-		MaximumWeight: cacheBytes,
-		Weigher: func(key string, targets []*Target) uint32 {
-			size := 100 + len(key)
-			for _, t := range targets {
-				size += t.size
-			}
-			return uint32(size)
-		},
-		ExpiryCalculator: otter.ExpiryWriting[string, []*Target](cacheLife),
-	})}
+	return &view{cache: otter.Must(&otter.Options[string, []*Target]{MaximumWeight: cacheBytes, Weigher: weigh})}
 }
 
 // catchUp reads the feed to its end.
@@ -59,8 +42,8 @@ func (r *Redirector) readPage(ctx context.Context) (more bool, err error) {
 	if err != nil || len(changes) == 0 {
 		return false, err
 	}
-	if changesDomains(changes) {
-		if err := r.loadDomains(ctx); err != nil {
+	if names := changedHosts(changes); names != nil {
+		if err := r.loadHosts(ctx, names); err != nil {
 			return false, err
 		}
 	}
@@ -84,7 +67,7 @@ func (r *Redirector) startAfresh(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := r.loadDomains(ctx); err != nil {
+	if err := r.loadHosts(ctx, nil); err != nil {
 		return err
 	}
 	r.lease.position.Store(&head)
@@ -108,36 +91,20 @@ func (r *Redirector) keepFilter(ctx context.Context) {
 		if keys < capacity {
 			continue
 		}
+		var large []*Target
 		var err error
 		if capacity == 0 {
-			err = r.warm(ctx, v)
+			large, err = r.warm(ctx, v)
 		}
 		if err == nil {
 			err = v.filter.build(ctx, r.Primary)
 		}
 		if err == nil {
 			r.ready.Store(true)
+			r.warmLarge(ctx, v, large)
 		} else if ctx.Err() == nil {
 			r.Log.Warn("the filter was not built; trying again", "error", err)
 			time.AfterFunc(time.Second, r.rebuild.Send)
 		}
 	}
-}
-
-// warm loads the newest links, which are the likeliest to be visited.
-func (r *Redirector) warm(ctx context.Context, v *view) error {
-	rows, _ := r.Primary.Query(ctx, `SELECT domain, codes[1] FROM links ORDER BY id DESC LIMIT $1`, warmLinks)
-	keys, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (string, error) {
-		var domain, code string
-		err := row.Scan(&domain, &code)
-		return link.Key(domain, code), err
-	})
-	for start := 0; err == nil && start < len(keys); start += warmPage {
-		page := keys[start:min(start+warmPage, len(keys))]
-		_, err = v.cache.BulkGet(ctx, page, otter.BulkLoaderFunc[string, []*Target](r.loader.fetch))
-	}
-	if err != nil {
-		return fmt.Errorf("warming the cache: %w", err)
-	}
-	return nil
 }

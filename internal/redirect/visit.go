@@ -25,6 +25,7 @@ type Visit struct {
 	Prefetch  bool
 	Posted    bool // the visitor has sent the password form
 	Password  string
+	Form      string // the random id of the copy of the form that was posted
 
 	event   click.Event
 	scratch []byte

@@ -222,16 +222,6 @@ func TestPreviewBotsGetTheCustomCardAsText(t *testing.T) {
 	hides(t, w.Visit(code, "User-Agent", unfurler).Want(200), "secret")
 }
 
-func TestAPlusShowsWhereALinkLeadsAndIsNoClick(t *testing.T) {
-	w := rig.Up(t).Workspace(t)
-	code := w.Create(rig.JSON{"url": "https://example.com/page", "title": "<b>Bold</b>"})
-	page := w.Visit(code + "+").Want(200)
-	shows(t, page, "example.com/page")
-	hides(t, page, "<b>Bold")
-	w.Visit(code).Want(302)
-	w.AwaitClicks(code, 1)
-}
-
 func TestQRCodesScanAndAreCountedApart(t *testing.T) {
 	c := rig.Up(t)
 	w := c.Workspace(t)

@@ -4,11 +4,13 @@ package pages
 
 import (
 	"bytes"
+	"crypto/rand"
 	"crypto/sha256"
 	_ "embed" // the pages are part of the binary
 	"encoding/base64"
 	"html/template"
 	"io"
+	"net/http"
 )
 
 var (
@@ -41,9 +43,20 @@ func NotFound() []byte {
 	return notice("Link not found", "Check the address for a typo. Capital letters matter.")
 }
 
-// Gone renders the page for a link that has expired, has reached its cap or was switched off.
+// Gone renders the page for a link that has expired or was switched off.
 func Gone() []byte {
 	return notice("This link is no longer active", "It has expired or was switched off. Ask whoever shared it for a new one.")
+}
+
+// NotStarted renders the page for a link whose period has not begun.
+func NotStarted() []byte {
+	return notice("This link is not active yet", "It is set to start later. Please come back then.")
+}
+
+// Spent renders the page for a link that has reached its cap.
+func Spent() []byte {
+	return notice("This link has been used up",
+		"It worked a limited number of times. Ask whoever shared it for a new one.")
 }
 
 // Unavailable renders the page for a code that cannot be looked up at the moment.
@@ -56,6 +69,25 @@ func Withheld() []byte {
 	return notice("Open this link in a browser", "It works a limited number of times, so previews and scripts cannot follow it.")
 }
 
+// Refusal renders the page for a request that fails before it reaches a link, by the status of its answer.
+func Refusal(status int) []byte {
+	switch status {
+	case http.StatusNotFound:
+		return NotFound()
+	case http.StatusServiceUnavailable:
+		return Unavailable()
+	case http.StatusRequestHeaderFieldsTooLarge:
+		return notice("This request is too large",
+			"Its address or its cookies are too long. Delete this site's cookies, or try a private window.")
+	case http.StatusRequestTimeout:
+		return notice("The request took too long", "It did not arrive in time. Please try again.")
+	case http.StatusInternalServerError:
+		return notice("Something went wrong", "The fault is on our side. Please try again shortly.")
+	default:
+		return notice("This request cannot be answered", "Open the link in a browser.")
+	}
+}
+
 func notice(title, text string) []byte {
 	var page bytes.Buffer
 	if err := templates.ExecuteTemplate(&page, "notice", struct{ Title, Text string }{title, text}); err != nil {
@@ -64,18 +96,22 @@ func notice(title, text string) []byte {
 	return page.Bytes()
 }
 
-// Password writes a form that posts the field "password" to its own address. A problem, if any, is shown under it.
+// Password writes a form that posts to its own address. Its fields are "password" and "form", which is a random id of
+// this copy of it. A problem, if any, is shown under it.
 func Password(w io.Writer, problem string) error {
-	return templates.ExecuteTemplate(w, "password", problem)
+	return templates.ExecuteTemplate(w, "password", struct{ Form, Problem string }{rand.Text(), problem})
 }
 
-// Preview writes the page that shows where a link leads without following it.
-func Preview(w io.Writer, shortURL, title string, destinations []string) error {
-	return templates.ExecuteTemplate(w, "preview", struct {
-		ShortURL, Title string
-		Destinations    []string
-	}{shortURL, title, destinations})
+// Summary is the content of the page that shows where a link leads without following it.
+type Summary struct {
+	ShortURL           string
+	Title, Description string // of the link's social preview
+	Destinations       []string
+	Varies             bool // other visitors may be sent elsewhere
 }
+
+// Write writes the page.
+func (s Summary) Write(w io.Writer) error { return templates.ExecuteTemplate(w, "summary", s) }
 
 // Social writes the Open Graph and Twitter tags that preview bots read. A person taken for a bot is sent on to the
 // destination, unless it is empty.

@@ -22,7 +22,7 @@ func pagesWithText(t *testing.T, text string) map[string]string {
 	t.Helper()
 	return map[string]string{
 		"password": render(t, func(w io.Writer) error { return Password(w, text) }),
-		"preview":  render(t, func(w io.Writer) error { return Preview(w, text, text, []string{text}) }),
+		"preview":  render(t, Summary{text, text, text, []string{text}, true}.Write),
 		"social":   render(t, func(w io.Writer) error { return Social(w, text, text, text, text) }),
 	}
 }

@@ -3,6 +3,8 @@ package visit
 
 import (
 	"bytes"
+	"cmp"
+	"errors"
 	"io"
 	"log/slog"
 	"net/http"
@@ -16,6 +18,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
+	"hoplog/internal/link"
+	"hoplog/internal/platform/password"
 	"hoplog/internal/redirect"
 	"hoplog/internal/web/pages"
 	"hoplog/internal/web/server"
@@ -29,8 +33,9 @@ type handler struct {
 	log        *slog.Logger
 	scratch    sync.Pool
 
-	notFound, gone, unavailable, withheld []byte
-	durations                             map[int]prometheus.Observer // by status
+	notFound, unavailable, withheld []byte
+	gone                            map[redirect.State][]byte
+	durations                       map[int]prometheus.Observer // by status
 }
 
 // scratch is the memory that one request works in.
@@ -48,7 +53,11 @@ func newHandler(redirector *redirect.Redirector, proxies server.Proxies) *handle
 	h := &handler{
 		redirector: redirector, proxies: proxies, log: redirector.Log,
 		scratch:  sync.Pool{New: func() any { return new(scratch) }},
-		notFound: pages.NotFound(), gone: pages.Gone(), unavailable: pages.Unavailable(), withheld: pages.Withheld(),
+		notFound: pages.NotFound(), unavailable: pages.Unavailable(), withheld: pages.Withheld(),
+		gone: map[redirect.State][]byte{
+			redirect.Disabled: pages.Gone(), redirect.Expired: pages.Gone(),
+			redirect.NotStarted: pages.NotStarted(), redirect.Spent: pages.Spent(),
+		},
 		durations: map[int]prometheus.Observer{},
 	}
 	durations := promauto.With(redirector.Metrics).NewHistogramVec(prometheus.HistogramOpts{
@@ -64,6 +73,7 @@ func newHandler(redirector *redirect.Redirector, proxies server.Proxies) *handle
 func (h *handler) serve(c *fiber.Ctx) error {
 	s := h.scratch.Get().(*scratch)
 	err := h.answer(c, s)
+	s.visit.Password, s.visit.Form = "", ""
 	h.scratch.Put(s)
 	h.durations[c.Response().StatusCode()/100].Observe(time.Since(c.Context().Time()).Seconds())
 	return err
@@ -73,28 +83,28 @@ func (h *handler) answer(c *fiber.Ctx, s *scratch) error {
 	method := c.Method()
 	if method != http.MethodGet && method != http.MethodHead && method != http.MethodPost {
 		c.Set(fiber.HeaderAllow, "GET, HEAD, POST")
-		return server.SendProblem(c, server.NewProblem(http.StatusMethodNotAllowed, "a short link answers GET"))
+		return server.SendPage(c, http.StatusMethodNotAllowed, pages.Refusal(http.StatusMethodNotAllowed))
 	}
 	uri, arrival := c.Request().URI(), c.Context().Time()
 	host, code := utils.UnsafeString(uri.Host()), codeOf(c.Path())
 	found := h.redirector.Find(arrival, host, code, s.key[:])
 	if peeked, ok := strings.CutSuffix(code, "+"); ok && found.Target == nil && !found.Unchecked {
 		if found = h.redirector.Find(arrival, host, peeked, s.key[:]); found.Target != nil {
-			return h.peek(c, found.Target, host+"/"+peeked)
+			h.read(c, &s.visit)
+			return h.peek(c, found.Target, &s.visit, host+"/"+peeked)
 		}
 	}
 	switch {
 	case found.Unchecked:
 		c.Set(fiber.HeaderRetryAfter, "5")
-		return send(c, http.StatusServiceUnavailable, h.unavailable)
+		return server.SendPage(c, http.StatusServiceUnavailable, h.unavailable)
 	case found.Elsewhere != "":
 		return sendRedirect(c, redirect.Answer{Status: http.StatusFound, Location: found.Elsewhere})
 	case found.Target == nil:
-		return send(c, http.StatusNotFound, h.notFound)
+		return server.SendPage(c, http.StatusNotFound, h.notFound)
 	}
 	h.read(c, &s.visit)
 	answer := h.redirector.Follow(found.Target, &s.visit)
-	s.visit.Password = ""
 	return h.sendAnswer(c, answer)
 }
 
@@ -124,7 +134,7 @@ func (h *handler) read(c *fiber.Ctx, v *redirect.Visit) {
 	if body := c.Context().RequestBodyStream(); v.Posted && body != nil {
 		text, _ := io.ReadAll(io.LimitReader(body, maxFormBytes))
 		form, _ := url.ParseQuery(string(text))
-		v.Password = form.Get("password")
+		v.Password, v.Form = form.Get("password"), form.Get("form")
 	}
 }
 
@@ -133,33 +143,50 @@ func (h *handler) sendAnswer(c *fiber.Ctx, answer redirect.Answer) error {
 	case redirect.Redirect:
 		return sendRedirect(c, answer)
 	case redirect.Gone:
-		return send(c, http.StatusGone, h.gone)
+		return server.SendPage(c, http.StatusGone, h.gone[answer.State])
 	case redirect.Withheld:
-		return send(c, http.StatusForbidden, h.withheld)
+		return server.SendPage(c, http.StatusForbidden, h.withheld)
 	case redirect.AskPassword:
-		return pages.Password(page(c, http.StatusOK), "")
+		return pages.Password(server.Page(c, http.StatusOK), "")
 	case redirect.WrongPassword:
-		return pages.Password(page(c, http.StatusForbidden), "That password is not right.")
+		return pages.Password(server.Page(c, http.StatusForbidden), "That password is not right.")
 	case redirect.ShowCard:
 		card := answer.Card
-		return pages.Social(page(c, http.StatusOK), card.Title, card.Description, card.Image, answer.Location)
+		// Hoplog never fetches a destination, so its host is the nearest thing to its title.
+		host, _ := link.Split(answer.Location)
+		title := cmp.Or(card.Title, link.Hostname(cmp.Or(host, string(c.Request().URI().Host()))))
+		return pages.Social(server.Page(c, http.StatusOK), title, card.Description, card.Image, answer.Location)
 	default:
-		problem := server.ProblemFor(answer.Err, h.log)
-		problem.SetHeaders(c)
-		if problem.Status == http.StatusTooManyRequests {
-			return pages.Password(page(c, problem.Status), "Too many wrong passwords. Try again later.")
-		}
-		return send(c, problem.Status, h.unavailable)
+		return h.sendError(c, answer.Err)
 	}
 }
 
-// peek answers /{code}+.
-func (h *handler) peek(c *fiber.Ctx, target *redirect.Target, shortURL string) error {
-	summary, open := target.Summary(time.Now())
-	if !open {
-		return send(c, http.StatusNotFound, h.notFound)
+func (h *handler) sendError(c *fiber.Ctx, err error) error {
+	problem := server.ProblemFor(err, h.log)
+	problem.SetHeaders(c)
+	switch {
+	case problem.Status == http.StatusTooManyRequests:
+		return pages.Password(server.Page(c, problem.Status), "Too many wrong passwords. Try again later.")
+	case errors.Is(err, password.ErrBusy):
+		return pages.Password(server.Page(c, problem.Status), "Too many people are trying at once. Try again in a moment.")
 	}
-	return pages.Preview(page(c, http.StatusOK), h.redirector.Site.Scheme+"://"+shortURL, summary.Title, summary.Destinations)
+	return server.SendPage(c, problem.Status, pages.Refusal(problem.Status))
+}
+
+// peek answers /{code}+.
+func (h *handler) peek(c *fiber.Ctx, target *redirect.Target, v *redirect.Visit, shortURL string) error {
+	summary, err := h.redirector.Summarize(target, v)
+	if err != nil {
+		return h.sendError(c, err)
+	}
+	if summary == nil {
+		return server.SendPage(c, http.StatusNotFound, h.notFound)
+	}
+	return pages.Summary{
+		ShortURL: h.redirector.Site.Scheme + "://" + shortURL,
+		Title:    summary.Preview.Title, Description: summary.Preview.Description,
+		Destinations: summary.Destinations, Varies: summary.Varies,
+	}.Write(server.Page(c, http.StatusOK))
 }
 
 func sendRedirect(c *fiber.Ctx, answer redirect.Answer) error {
@@ -175,19 +202,4 @@ func sendRedirect(c *fiber.Ctx, answer redirect.Answer) error {
 	header.SetCanonical([]byte(fiber.HeaderLocation), utils.UnsafeBytes(answer.Location))
 	header.SetCanonical([]byte(fiber.HeaderCacheControl), utils.UnsafeBytes(caching))
 	return nil
-}
-
-// page starts an HTML answer, and returns where to write it.
-func page(c *fiber.Ctx, status int) io.Writer {
-	header := &c.Response().Header
-	header.SetStatusCode(status)
-	header.SetContentType(fiber.MIMETextHTMLCharsetUTF8)
-	header.SetCanonical([]byte(fiber.HeaderCacheControl), []byte("no-store"))
-	header.SetCanonical([]byte(fiber.HeaderContentSecurityPolicy), utils.UnsafeBytes(pages.CSP))
-	return c
-}
-
-func send(c *fiber.Ctx, status int, document []byte) error {
-	page(c, status)
-	return c.Send(document)
 }
