@@ -123,24 +123,29 @@ type Export struct {
 	Coverage
 	service *Service
 	query   Query
+	release func()
 }
 
-// Export starts an export, or says why none can be made now. The caller must call Each.
+// Export starts an export, or says why none can be made now. The caller must call Each or Cancel.
 func (s *Service) Export(ctx context.Context, q Query) (*Export, error) {
 	coverage, err := s.prepare(ctx, &q, false)
-	if err == nil {
-		err = s.admit(ctx, s.exports, "exports")
-	}
 	if err != nil {
 		return nil, err
 	}
-	return &Export{coverage, s, q}, nil
+	release, err := s.admitTenant(ctx, s.exportSlots, "exports of clicks")
+	if err != nil {
+		return nil, err
+	}
+	return &Export{coverage, s, q, release}, nil
 }
+
+// Cancel ends an export that will not be read.
+func (e *Export) Cancel() { e.release() }
 
 // Each passes the clicks to emit oldest first, with times in the period's zone.
 func (e *Export) Each(ctx context.Context, emit func(*Click) error) error {
 	s, q := e.service, e.query
-	defer s.exports.Release(1)
+	defer e.release()
 	ctx, cancel := context.WithTimeout(ctx, exportTime)
 	defer cancel()
 

@@ -40,7 +40,7 @@ func parseCursor(text string) (c cursor, err error) {
 
 // Follow admits a live stream, or says why none can be served now. The stream calls done when it ends.
 func (s *Service) Follow(ctx context.Context) (done func(), err error) {
-	return func() { s.followers.Release(1) }, s.admit(ctx, s.followers, "live streams")
+	return s.admitTenant(ctx, s.followerSlots, "live streams")
 }
 
 // ClicksCursor returns the cursor after the clicks stored so far. It needs only Postgres.
