@@ -8,11 +8,8 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"log/slog"
-	"net/http"
 	"net/netip"
-	"sync"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -93,11 +90,6 @@ type api struct {
 // Mount adds the API's routes.
 func Mount(router fiber.Router, config Config) {
 	newAPI(config).adapter.mount(router)
-}
-
-// Document returns the OpenAPI document.
-func Document() ([]byte, error) {
-	return json.MarshalIndent(newAPI(Config{}).huma.OpenAPI(), "", "  ")
 }
 
 func newAPI(config Config) *api {
@@ -238,15 +230,4 @@ func produces(description string, mediaTypes ...string) map[string]*huma.Respons
 		content[mediaType] = &huma.MediaType{}
 	}
 	return map[string]*huma.Response{"200": {Description: description, Content: content}}
-}
-
-func (a *api) documentOperation() {
-	document := sync.OnceValues(func() ([]byte, error) { return json.Marshal(a.huma.OpenAPI()) })
-	register(a, public, huma.Operation{
-		OperationID: "get-openapi", Method: http.MethodGet, Path: "/openapi.json", Tags: []string{"Reference"},
-		Summary: "Get this document", Responses: produces("The OpenAPI document", fiber.MIMEApplicationJSON),
-	}, func(*call, *struct{}) (*file, error) {
-		body, err := document()
-		return &file{fiber.MIMEApplicationJSON, body}, err
-	})
 }

@@ -1,0 +1,83 @@
+//go:build linux
+
+package limits
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"testing"
+
+	"github.com/prometheus/procfs"
+	"golang.org/x/sys/unix"
+
+	"hoplog/internal/e2e/rig"
+	"hoplog/internal/testenv"
+)
+
+const (
+	v1 = "/api/v1"
+
+	memoryCap   = 1 << 30 // past this the process dies, and spares the machine
+	memoryLimit = 300e6
+)
+
+func TestMain(m *testing.M) { testenv.Main(m) }
+
+// plain is `hoplog up` built without the race detector, which multiplies memory.
+var plain = testenv.Shared(func() (*rig.Cluster, func() error, error) {
+	ctx := context.Background()
+	bin, err := os.MkdirTemp("", "hoplog-plain-")
+	if err != nil {
+		return nil, nil, err
+	}
+	build := exec.CommandContext(ctx, "go", "build", "-race=false", "-buildvcs=false", "-trimpath", "-ldflags=-w",
+		"-o", bin, "hoplog/cmd/hoplog")
+	build.Env = append(os.Environ(), "CGO_ENABLED=0")
+	if output, err := build.CombinedOutput(); err != nil {
+		return nil, nil, errors.Join(fmt.Errorf("build hoplog: %w\n%s", err, output), os.RemoveAll(bin))
+	}
+	c, err := rig.Start(ctx, rig.Options{Bin: bin, Env: []string{"HOPLOG_WEBHOOK_ALLOW=127.0.0.1"}})
+	if err != nil {
+		return nil, nil, errors.Join(err, os.RemoveAll(bin))
+	}
+	stop := func() error { return errors.Join(c.Close(), os.RemoveAll(bin)) }
+	// The engines have started, so the cap is Hoplog's alone.
+	if err := unix.Prlimit(c.API.Pid(), unix.RLIMIT_DATA, &unix.Rlimit{Cur: memoryCap, Max: memoryCap}, nil); err != nil {
+		return nil, nil, errors.Join(err, stop())
+	}
+	return c, stop, nil
+})
+
+// capped returns the cluster for a test that fails if the process has ever passed the limit on memory.
+func capped(t *testing.T) *rig.Cluster {
+	t.Helper()
+	c := plain(t)
+	logged := len(c.API.Log())
+	t.Cleanup(func() {
+		if t.Failed() {
+			t.Logf("hoplog printed:\n%.6000s", c.API.Log()[logged:])
+		}
+		checkMemory(t, c)
+		t.Logf("the process has peaked at %d MB", peakMemory(t, c)/1e6)
+	})
+	return c
+}
+
+func checkMemory(t *testing.T, c *rig.Cluster) {
+	t.Helper()
+	if peak := peakMemory(t, c); peak > memoryLimit {
+		t.Fatalf("the process has taken %d MB", peak/1e6)
+	}
+}
+
+func peakMemory(t *testing.T, c *rig.Cluster) uint64 {
+	t.Helper()
+	process, err := procfs.NewProc(c.API.Pid())
+	testenv.Must(t, err)
+	status, err := process.NewStatus()
+	testenv.Must(t, err)
+	return status.VmHWM
+}
