@@ -14,7 +14,6 @@ import (
 	ch "github.com/ClickHouse/clickhouse-go/v2"
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 	"github.com/jackc/pgx/v5/pgxpool"
-	"golang.org/x/sync/semaphore"
 
 	"hoplog/internal/fault"
 	"hoplog/internal/link"
@@ -38,22 +37,20 @@ const (
 
 // Service answers queries. It is safe for concurrent use.
 type Service struct {
-	pool               *pgxpool.Pool
-	db                 *clickhouse.DB
-	site               link.Site
-	queries            *fair.Semaphore[fair.Tenant]
-	exportSlots        *fair.Semaphore[fair.Tenant]
-	followerSlots      *fair.Semaphore[fair.Tenant]
-	exports, followers *semaphore.Weighted
+	pool          *pgxpool.Pool
+	db            *clickhouse.DB
+	site          link.Site
+	queries       *fair.Semaphore[fair.Tenant]
+	exportSlots   *fair.Semaphore[fair.Tenant]
+	followerSlots *fair.Semaphore[fair.Tenant]
 }
 
 // New returns a Service.
 func New(pool *pgxpool.Pool, db *clickhouse.DB, site link.Site) *Service {
 	return &Service{
 		pool: pool, db: db, site: site,
-		queries:     fair.New[fair.Tenant](maxQueries, tenantQueries),
-		exportSlots: fair.New[fair.Tenant](maxExports, tenantExports),
-		exports:     semaphore.NewWeighted(maxExports), followers: semaphore.NewWeighted(maxFollowers),
+		queries:       fair.New[fair.Tenant](maxQueries, tenantQueries),
+		exportSlots:   fair.New[fair.Tenant](maxExports, tenantExports),
 		followerSlots: fair.New[fair.Tenant](maxFollowers, tenantFollowers),
 	}
 }
@@ -110,16 +107,6 @@ func (s *Service) admitTenant(ctx context.Context, slots *fair.Semaphore[fair.Te
 		return nil, err
 	}
 	return fair.Admit(ctx, slots, what)
-}
-
-func (s *Service) admit(ctx context.Context, places *semaphore.Weighted, what string) error {
-	if err := s.each(ctx, `SELECT 1 FROM clicks LIMIT 0`, nil, nil); err != nil {
-		return err
-	}
-	if !places.TryAcquire(1) {
-		return &fault.Error{Kind: fault.TooMany, Message: "too many " + what + " are running; try again shortly", RetryAfter: 10 * time.Second}
-	}
-	return nil
 }
 
 // each runs a query within the usual limits and calls scan for every row.

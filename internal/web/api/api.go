@@ -64,6 +64,7 @@ func (a *api) operations() {
 	a.listOperations()
 	a.batchOperations()
 	a.qrOperations()
+	a.tryOperation()
 	a.domainOperations()
 	a.templateOperations()
 	a.sessionOperations()

@@ -47,7 +47,10 @@ func (a *api) exportClicks(c *call, scope stats.Scope, in *ClicksInput) (*huma.S
 	c.http.Set("Hoplog-As-Of", export.AsOf.Format(time.RFC3339Nano))
 	last := export.To.Add(-time.Millisecond)
 	name := fmt.Sprintf("clicks-%s-to-%s.%s", export.From.Format(time.DateOnly), last.Format(time.DateOnly), in.Format)
-	c.http.Set(fiber.HeaderContentDisposition, fmt.Sprintf(`attachment; filename="%s"`, name))
+	if err := a.attach(c, name); err != nil {
+		export.Cancel()
+		return nil, err
+	}
 
 	if in.Format == "ndjson" {
 		return a.stream(ndjson, func(ctx context.Context, w *bufio.Writer) error {
