@@ -4,21 +4,27 @@ package server
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"net"
 	"net/http"
 	"runtime/debug"
+	"slices"
 	"sync/atomic"
 	"time"
 
 	"github.com/gofiber/fiber/v2"
+	"github.com/gofiber/fiber/v2/utils"
 	"github.com/valyala/fasthttp"
+
+	"hoplog/internal/fault"
 )
 
 // MaxHeaderBytes limits a request's line and headers together.
 const MaxHeaderBytes = 16 << 10
+
+// keptBodyBytes is the largest buffer for a body that an idle connection keeps for its next request.
+const keptBodyBytes = 16 << 10
 
 // Server answers probes from the start, and everything else once it has been given routes.
 type Server struct {
@@ -32,12 +38,13 @@ type Server struct {
 func New(log *slog.Logger, ready func() error) *Server {
 	s := &Server{log: log, ready: ready}
 	s.app = s.NewRouter()
-	s.app.Use(func(c *fiber.Ctx) error {
-		return SendProblem(c, NewProblem(http.StatusServiceUnavailable, "Hoplog is starting; try again"))
+	s.app.Use(func(*fiber.Ctx) error {
+		return &fault.Error{Kind: fault.Unavailable, Message: "Hoplog is starting; try again", RetryAfter: 5 * time.Second}
 	})
 	s.Route(s.app)
 	server := s.app.Server()
-	server.Handler = s.handle
+	server.Handler, server.HeaderReceived = s.handle, limitFields
+	fasthttp.SetBodySizePoolLimit(keptBodyBytes, keptBodyBytes)
 	// fasthttp's own messages name the peer and quote its request.
 	server.Logger, server.SecureErrorLogMessage = quiet{}, true
 	server.CloseOnShutdown = true
@@ -74,7 +81,7 @@ func (s *Server) NewRouter() *fiber.App {
 // Route sends all further requests to an app from NewRouter.
 func (s *Server) Route(app *fiber.App) { s.routes.Store(new(app.Handler())) }
 
-// Serve answers requests until Shutdown.
+// Serve answers requests until Shutdown. The listener should come from LimitConnections.
 func (s *Server) Serve(listener net.Listener) error { return s.app.Listener(listener) }
 
 // Shutdown stops accepting requests and waits for those in progress, until ctx ends.
@@ -83,26 +90,20 @@ func (s *Server) Shutdown(ctx context.Context) error { return s.app.ShutdownWith
 func (s *Server) handle(request *fasthttp.RequestCtx) {
 	defer func() {
 		if value := recover(); value != nil {
-			s.log.Error("a request has panicked", "panic", fmt.Sprint(value), "stack", string(debug.Stack()))
-			request.Error(http.StatusText(http.StatusInternalServerError), http.StatusInternalServerError)
+			request.Response.Reset()
+			s.refuse(request, fmt.Errorf("panic: %v\n%s", value, debug.Stack()))
 		}
 	}()
-	(*s.routes.Load())(request)
-}
-
-func (s *Server) sendError(c *fiber.Ctx, err error) error {
-	refusal, ok := errors.AsType[*fiber.Error](err)
-	if !ok {
-		return SendProblem(c, ProblemFor(err, s.log))
+	switch method := utils.UnsafeString(request.Method()); {
+	case slices.Contains(fiber.DefaultMethods, method):
+		(*s.routes.Load())(request)
+	case method == tooManyFields:
+		s.refuse(request, fiber.ErrRequestHeaderFieldsTooLarge)
+	default:
+		s.refuse(request, fiber.ErrNotImplemented)
 	}
-	detail := "the request is not valid HTTP"
-	switch refusal.Code {
-	case http.StatusRequestHeaderFieldsTooLarge:
-		detail = fmt.Sprintf("the address and headers are longer than %d bytes", MaxHeaderBytes)
-	case http.StatusNotFound, http.StatusMethodNotAllowed:
-		detail = "this service has no such route"
-	case http.StatusRequestTimeout:
-		detail = "the request took too long to arrive"
+	// Clients that always have a next request ready would otherwise keep every connection for ever.
+	if c, ok := request.Conn().(*conn); ok && c.listener.crowded.Load() {
+		request.SetConnectionClose()
 	}
-	return SendProblem(c, NewProblem(refusal.Code, detail))
 }
