@@ -27,15 +27,16 @@ type Logging struct {
 type ProcessSettings struct {
 	Folder
 	Logging
-	PostgresURL   string        `placeholder:"URL" help:"The Postgres primary, as postgres://user:password@host:5432/hoplog?sslmode=verify-full."`
-	MetricsListen string        `placeholder:"ADDR" help:"Where to serve /metrics and Go's profiles, such as 127.0.0.1:9090. Keep it private. Off by default."`
-	DrainDelay    time.Duration `default:"0s" help:"How long to go on serving after a stop signal, with /readyz failing, so that a load balancer notices first."`
+	PostgresURL    string        `placeholder:"URL" help:"The Postgres primary, as postgres://user:password@host:5432/hoplog?sslmode=verify-full."`
+	MetricsListen  string        `placeholder:"ADDR" help:"Where to serve /metrics and Go's profiles, such as 127.0.0.1:9090. Keep it private. Off by default."`
+	MaxConnections int           `default:"4096" help:"The most open connections from clients, of up to 50 KB each. Half the limit on open files is used if that is less. At the limit, idle and slow connections are closed first."`
+	DrainDelay     time.Duration `default:"0s" help:"How long to go on serving after a stop signal, with /readyz failing, so that a load balancer notices first."`
 }
 
 // SiteSettings say how Hoplog is reached.
 type SiteSettings struct {
 	BaseURL        string   `placeholder:"URL" help:"The public address of the main host, such as https://s.example.com. By default, the redirector's own."`
-	TrustedProxies []string `placeholder:"CIDR" help:"Addresses and networks whose X-Forwarded-For is believed. None by default."`
+	TrustedProxies []string `default:"127.0.0.0/8,::1" placeholder:"CIDR" help:"Addresses and networks whose X-Forwarded-For is believed, or none. A list replaces the default, which is this machine."`
 }
 
 // ClickHouseSettings say where clicks are kept.

@@ -18,6 +18,7 @@ import (
 	"hoplog/internal/platform/geo"
 	"hoplog/internal/platform/password"
 	"hoplog/internal/platform/postgres"
+	"hoplog/internal/platform/proxylog"
 	"hoplog/internal/web/server"
 )
 
@@ -26,8 +27,9 @@ type shared struct {
 	pool      *pgxpool.Pool
 	passwords *password.Hasher
 
-	site    link.Site
-	proxies server.Proxies
+	site     link.Site
+	proxies  server.Proxies
+	proxyLog *proxylog.Log
 
 	house         *clickhouse.DB
 	houseMigrated chan struct{} // closed once it is
@@ -51,6 +53,21 @@ func (p *process) usePostgres() (err error) {
 		}
 		return err
 	})
+	p.proxyLog = proxylog.New(p.pool)
+	p.onStart(p.watchProxies)
+	return nil
+}
+
+// watchProxies comes before every route, so that it sees all requests.
+func (p *process) watchProxies(ctx context.Context) error {
+	if p.site.Host == "" { // the process has no visitors
+		return nil
+	}
+	if err := p.proxyLog.Forget(ctx, p.proxies); err != nil {
+		p.log.Warn("a notice of an untrusted proxy may be out of date", "error", err) // no reason not to start
+	}
+	p.work(func(ctx context.Context) error { return p.proxyLog.Run(ctx, p.log) })
+	p.router.Use(p.proxies.Watch(p.proxyLog.Note))
 	return nil
 }
 

@@ -54,7 +54,7 @@ func (r *Redirector) Follow(t *Target, v *Visit) Answer {
 	}
 	v.event = click.Event{
 		Time: v.Time.UnixMilli(), Workspace: t.workspace, Link: t.link, Code: t.code,
-		Visitor: r.visitor(v), Network: network(v.Address),
+		Visitor: r.visitor(v), Network: click.NetworkOf(v.Address).Addr(),
 		UserAgent: v.UserAgent, Referrer: referrerHost(v.Referrer), Language: v.Language,
 		Head: v.Head, Prefetch: v.Prefetch, QR: v.Query != "" && isScan(v.Query),
 	}
@@ -134,7 +134,7 @@ func (r *Redirector) describe(t *Target, v *Visit) link.Visitor {
 	agent := r.agents.Parse(v.UserAgent)
 	return link.Visitor{
 		Device: agent.Device, OS: agent.OS, Language: click.PreferredLanguage(v.Language),
-		Country: r.Places.Lookup(network(v.Address)).Country, // of the network, as in the statistics
+		Country: r.Places.Lookup(click.NetworkOf(v.Address).Addr()).Country, // as in the statistics
 	}
 }
 

@@ -42,15 +42,6 @@ func sipKey(secret []byte) [2]uint64 {
 	return [2]uint64{binary.LittleEndian.Uint64(secret), binary.LittleEndian.Uint64(secret[8:])}
 }
 
-func network(address netip.Addr) netip.Addr {
-	bits := 48
-	if address.Is4() {
-		bits = 24
-	}
-	prefix, _ := address.Prefix(bits)
-	return prefix.Addr()
-}
-
 // referrerHost drops a host that is an IP address, which may be the visitor's own.
 func referrerHost(referrer string) string {
 	host, _ := link.Split(referrer)

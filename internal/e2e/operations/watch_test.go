@@ -51,7 +51,8 @@ func TestDoctor(t *testing.T) {
 	wantPhrases(t, run(t, c.Command(t.Context(), "hoplog", "doctor", "--data", rig.Up(t).API.Dir)), "ok    Postgres", "HOPLOG_BASE_URL is not set")
 
 	refuse(t, c.Command(t.Context(), "hoplog", "doctor", "--data", t.TempDir()), "FAULT Postgres", "FAULT ClickHouse", "Start `hoplog up`")
-	refuse(t, doctor("--base-url", "https://"+freeAddr(t)), "FAULT Address", "FAULT Proxy", "Set HOPLOG_TRUSTED_PROXIES")
+	refuse(t, doctor("--base-url", "https://"+freeAddr(t), "--trusted-proxies", "none"),
+		"FAULT Address", "FAULT Proxy", "Set HOPLOG_TRUSTED_PROXIES")
 	refuse(t, doctor("--trusted-proxies", "0.0.0.0/0"), "any visitor can claim any address")
 	refuse(t, doctor("--postgres-url", c.Engines.ReplicaURL), "this server is a replica")
 	refuse(t, doctor("--clickhouse-url", "clickhouse://"+freeAddr(t)), "FAULT ClickHouse", "Check HOPLOG_CLICKHOUSE_URL")

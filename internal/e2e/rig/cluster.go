@@ -25,8 +25,8 @@ import (
 
 // Options describe a cluster. The zero value is `hoplog up`.
 //
-// Unless Env says otherwise, the API has no rate limit and loopback is a trusted proxy, so that X-Forwarded-For makes
-// a visitor.
+// Unless Env says otherwise, the API has no rate limit. Loopback is a trusted proxy by default, so X-Forwarded-For
+// makes a visitor.
 type Options struct {
 	// Full runs api, redirectors and aggregator as separate processes, with Kafka and a Postgres replica.
 	Full        bool
@@ -160,7 +160,7 @@ func (c *Cluster) startFull(ctx context.Context) (err error) {
 
 // settings returns the variables that every service gets.
 func (c *Cluster) settings() []string {
-	env := []string{"HOPLOG_API_RATE=0", "HOPLOG_TRUSTED_PROXIES=127.0.0.1/32"}
+	env := []string{"HOPLOG_API_RATE=0"}
 	if c.Full {
 		env = append(env,
 			"HOPLOG_BASE_URL="+c.BaseURL,

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net"
 	"net/netip"
+	"slices"
 	"strings"
 
 	"github.com/gofiber/fiber/v2"
@@ -13,8 +14,11 @@ import (
 // Proxies are the networks whose X-Forwarded-For header is believed.
 type Proxies []netip.Prefix
 
-// ParseProxies reads addresses and networks, such as 10.0.0.7 and 10.0.0.0/8.
+// ParseProxies reads addresses and networks, such as 10.0.0.7 and 10.0.0.0/8. The word none stands for no network.
 func ParseProxies(texts []string) (Proxies, error) {
+	if len(texts) == 1 && texts[0] == "none" {
+		return nil, nil
+	}
 	var proxies Proxies
 	for _, text := range texts {
 		text = strings.TrimSpace(text)
@@ -32,35 +36,47 @@ func ParseProxies(texts []string) (Proxies, error) {
 
 // Client returns the address that a request came from.
 func (p Proxies) Client(c *fiber.Ctx) netip.Addr {
-	peer, ok := c.Context().RemoteAddr().(*net.TCPAddr)
-	if !ok {
-		return netip.Addr{}
-	}
-	client := peer.AddrPort().Addr().Unmap()
-	if !p.trust(client) {
-		return client
-	}
-	lines := c.Request().Header.PeekAll(fiber.HeaderXForwardedFor)
-	for i, more := len(lines)-1, true; i >= 0 && more; i-- {
-		client, more = p.walk(client, utils.UnsafeString(lines[i]))
-	}
+	client, _ := p.trace(c)
 	return client
 }
 
-// walk reads a header from the right, where our own proxies wrote, and stops at the first address that is not one of
-// them: whatever stands further left, the visitor may have made up. More is true if it reaches the header's start.
-func (p Proxies) walk(client netip.Addr, header string) (_ netip.Addr, more bool) {
-	for header != "" {
-		comma := strings.LastIndexByte(header, ',')
-		hop, ok := parseHop(strings.TrimSpace(header[comma+1:]))
-		if !ok {
-			return client, false
+// carrierNAT is private in effect: overlay networks and some clusters take their addresses from it.
+var carrierNAT = netip.MustParsePrefix("100.64.0.0/10")
+
+// Watch returns middleware that reports each private address whose X-Forwarded-For is not believed. Such a client is
+// probably a proxy that the operator has not named.
+func (p Proxies) Watch(report func(netip.Addr)) fiber.Handler {
+	return func(c *fiber.Ctx) error {
+		client, forwards := p.trace(c)
+		if forwards && (client.IsPrivate() || client.IsLoopback() || client.IsLinkLocalUnicast() || carrierNAT.Contains(client)) {
+			report(client)
 		}
-		if client, header = hop, header[:max(comma, 0)]; !p.trust(client) {
-			return client, false
+		return c.Next()
+	}
+}
+
+// trace reads X-Forwarded-For from the right, where our own proxies wrote, and stops at the first address that is not
+// one of them: whatever stands further left, the visitor may have made up. Forwards is true if anything does.
+func (p Proxies) trace(c *fiber.Ctx) (client netip.Addr, forwards bool) {
+	peer, ok := c.Context().RemoteAddr().(*net.TCPAddr)
+	if !ok {
+		return netip.Addr{}, false
+	}
+	client = peer.AddrPort().Addr().Unmap()
+	for _, line := range slices.Backward(c.Request().Header.PeekAll(fiber.HeaderXForwardedFor)) {
+		for header := utils.UnsafeString(line); header != ""; {
+			if !p.trust(client) {
+				return client, true
+			}
+			comma := strings.LastIndexByte(header, ',')
+			hop, ok := parseHop(strings.TrimSpace(header[comma+1:]))
+			if !ok {
+				return client, false
+			}
+			client, header = hop, header[:max(comma, 0)]
 		}
 	}
-	return client, true
+	return client, false
 }
 
 // parseHop accepts the port that some load balancers add.

@@ -59,3 +59,27 @@ func FuzzForwardedAddresses(f *testing.F) {
 		}
 	})
 }
+
+func TestOnlyPrivateAddressesThatForwardUnbelievedAreReported(t *testing.T) {
+	proxies, _ := ParseProxies([]string{"10.0.0.2"})
+	for _, c := range []struct{ peer, header, want string }{
+		{"10.0.0.2", "203.0.113.9", ""},
+		{"10.0.0.2", "192.168.1.5", ""}, // a visitor on the private network
+		{"10.0.0.2", "203.0.113.9, 192.168.1.5", "192.168.1.5"},
+		{"10.0.0.3", "203.0.113.9", "10.0.0.3"},
+		{"10.0.0.3", "", ""},
+		{"fd00::1", "203.0.113.9", "fd00::1"},
+		{"198.51.100.4", "203.0.113.9", ""},
+	} {
+		var reported string
+		app := fiber.New()
+		app.Use(proxies.Watch(func(address netip.Addr) { reported = address.String() }))
+		var request fasthttp.Request
+		request.Header.Set("X-Forwarded-For", c.header)
+		var ctx fasthttp.RequestCtx
+		ctx.Init(&request, &net.TCPAddr{IP: net.ParseIP(c.peer)}, nil)
+		if app.Handler()(&ctx); reported != c.want {
+			t.Errorf("%s with %q: reported %q", c.peer, c.header, reported)
+		}
+	}
+}
