@@ -19,6 +19,7 @@ const (
 
 	bodyBytesPerSlot = 128 << 10 // a body takes several times its length, while it is decoded, stored and answered
 	readingSlots     = 8         // for an operation that loads stored data, whose size the request does not tell
+	creatingSlots    = 1         // few, since the creates that are in progress together share a transaction
 	batchSlots       = 16
 
 	admissionPatience = 15 * time.Second
@@ -57,8 +58,8 @@ func (c *call) slots() int {
 	switch {
 	case isBatch(c.op):
 		slots = batchSlots
-	case c.op.Method == http.MethodPost || c.op.Method == http.MethodPut:
-		slots = 1
+	case c.op.DefaultStatus == http.StatusCreated:
+		slots = creatingSlots
 	}
 	return slots + c.longestBody()/bodyBytesPerSlot
 }
