@@ -4,13 +4,13 @@ package limits
 
 import (
 	"cmp"
+	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 
 	"hoplog/internal/e2e/rig"
-	"hoplog/internal/testenv"
 )
 
 // builder makes legal values from schemas.
@@ -67,7 +67,7 @@ func (b builder) value(name string, s *schema) any {
 
 // text returns a text of some length that differs from every other.
 func text(length int) string {
-	unique := strings.ReplaceAll(testenv.Name(), "_", "")
+	unique := strings.ToLower(rand.Text())
 	return (unique + strings.Repeat("x", length))[:length]
 }
 

@@ -29,7 +29,6 @@ type world struct {
 	link, linkID, clickID, share string
 	member                       person   // the caller of the present operation, if it needs a session
 	spareLinks                   []string // for batches
-	spareUsed                    int
 }
 
 func newWorld(t *testing.T, c *rig.Cluster) *world {
@@ -48,7 +47,6 @@ func newWorld(t *testing.T, c *rig.Cluster) *world {
 	w.clickID = target.Query().Get("hoplog_id")
 	w.owner.AwaitClicks(w.link, 1)
 	w.share = tokenIn(w.owner.Post(v1+"/shares", rig.JSON{"name": "All"}).Want(201))
-	w.spareLinks = createLinks(w.owner, 1000, rig.JSON{"url": "example.com"})
 	return w
 }
 
@@ -71,8 +69,16 @@ func createLinks(in rig.Workspace, n int, fields rig.JSON) (codes []string) {
 	return codes
 }
 
+func (w *world) spareLink() (code string) {
+	if len(w.spareLinks) == 0 {
+		w.spareLinks = createLinks(w.owner, 1000, rig.JSON{"url": "example.com"})
+	}
+	code, w.spareLinks = w.spareLinks[0], w.spareLinks[1:]
+	return code
+}
+
 // neededFields are required by an operation, though not by its schema.
-var neededFields = map[string]string{"erase-clicks": "code", "save-utm-template": "source"}
+var neededFields = map[string]string{"erase-clicks": "code", "save-utm-template": "source", "try-link": "code"}
 
 var password = strings.Repeat("p", 256)
 
@@ -89,10 +95,9 @@ func (w *world) known(op *operation, name string, length int) (value any, ok boo
 	case "put-link code", "edit-link code", "create-share code":
 		return nil, true
 	case "edit-links code", "delete-links code":
-		w.spareUsed++
-		return w.spareLinks[w.spareUsed%len(w.spareLinks)], true
+		return w.spareLink(), true
 	case "erase-clicks code":
-		return w.spareLinks[0], true
+		return w.owner.Shorten("example.com"), true
 	case "sign-in email":
 		return w.member.email, true
 	case "set-up token":
