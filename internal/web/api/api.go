@@ -27,6 +27,7 @@ import (
 	"hoplog/internal/command/webhooks"
 	"hoplog/internal/link"
 	"hoplog/internal/platform/fair"
+	"hoplog/internal/platform/proxylog"
 	"hoplog/internal/query/exports"
 	"hoplog/internal/query/linklist"
 	"hoplog/internal/query/stats"
@@ -56,6 +57,7 @@ type Config struct {
 	Shares      *shares.Service
 	Imports     *imports.Service
 	Exports     *exports.Service
+	ProxyLog    *proxylog.Log
 }
 
 // operations registers every route. It must not call the services, which Document leaves nil.
@@ -76,6 +78,7 @@ func (a *api) operations() {
 	a.conversionOperations()
 	a.shareOperations()
 	a.transferOperations()
+	a.proxyOperation()
 	a.documentOperation()
 }
 
