@@ -25,6 +25,8 @@ type Operations struct {
 	Doctor  doctorCommand  `cmd:"" group:"Operate" help:"Check the engines, the disk, the lag and the proxy settings, and say what to do."`
 	Backup  backupCommand  `cmd:"" group:"Operate" help:"Copy all links, accounts and clicks into a new folder, while serving."`
 	Restore restoreCommand `cmd:"" group:"Operate" help:"Fill a new data folder, or empty databases, from a backup."`
+
+	AcceptLoss acceptLossCommand `cmd:"" group:"Operate" help:"Go on without clicks that are lost: use an empty ClickHouse in place of the old one, and delete damaged parts."`
 }
 
 type versionFlag struct {
@@ -53,6 +55,14 @@ func (s *Stores) useRunning() {
 
 func (s *Stores) use(local engines.Logins) {
 	s.PostgresURL, s.ClickHouseURL = cmp.Or(s.PostgresURL, local.PostgresURL), cmp.Or(s.ClickHouseURL, local.ClickHouseURL)
+}
+
+// requireData keeps a command from making new engines in a mistyped folder.
+func (s *Stores) requireData() error {
+	if _, err := engines.Running(s.Data); err != nil && (s.PostgresURL == "" || s.ClickHouseURL == "") {
+		return badSetting("data", fmt.Errorf("found no Hoplog there: %w", err))
+	}
+	return nil
 }
 
 // startMissing runs the data folder's engines for those that have no URL yet, until p closes.
@@ -154,8 +164,8 @@ func (c *backupCommand) Run(ctx context.Context) error {
 	if err := c.checkPlace(); err != nil {
 		return err
 	}
-	if _, err := engines.Running(c.Data); err != nil && (c.PostgresURL == "" || c.ClickHouseURL == "") {
-		return badSetting("data", fmt.Errorf("found no Hoplog to copy: %w", err))
+	if err := c.requireData(); err != nil {
+		return err
 	}
 	p := &process{}
 	defer p.close()

@@ -5,10 +5,13 @@ import (
 	"errors"
 	"path/filepath"
 	"strings"
+	"time"
 
+	"hoplog/internal/pipeline/enrich"
 	"hoplog/internal/pipeline/ingest"
 	"hoplog/internal/pipeline/journal"
 	"hoplog/internal/pipeline/relay"
+	"hoplog/internal/platform/identity"
 	"hoplog/internal/platform/kafka"
 	"hoplog/internal/platform/watermark"
 )
@@ -26,6 +29,7 @@ type Aggregator struct {
 // AggregatorSettings are those of the aggregator alone.
 type AggregatorSettings struct {
 	RetentionDays uint16 `placeholder:"DAYS" help:"Delete clicks and their conversions after this many days. By default they are kept."`
+	VisitorTextKB uint16 `name:"visitor-text-kb" default:"512" help:"How much text of new referrers, or of new UTM values, one link's visitors may bring in a day; one network may bring a sixteenth. The rest is recorded as (other). 0 is no limit."`
 }
 
 // JournalSettings limit a redirector's journal.
@@ -55,21 +59,14 @@ func (c *Aggregator) Run(ctx context.Context) error {
 	}
 	defer p.close()
 	topic, err := p.openTopic(c.KafkaSettings)
-	if err = errors.Join(err, p.usePostgres(), p.useClickHouse(c.ClickHouseSettings)); err != nil {
+	if err = errors.Join(err, p.usePostgres(), p.addClickHouse(c.ClickHouseSettings)); err != nil {
 		return err
 	}
-	if err := p.usePlaces(ctx, c.GeoSettings); err != nil {
+	if err := p.addPlaces(ctx, c.GeoSettings); err != nil {
 		return err
 	}
 	p.addAggregator(c.AggregatorSettings, topic)
-	p.checks = append(p.checks, func() error {
-		select {
-		case <-p.houseMigrated:
-			return nil
-		default:
-			return errors.New("starting: waiting for ClickHouse")
-		}
-	})
+	p.checks = append(p.checks, p.clickHouseMigrated)
 	return p.run(ctx, func() {})
 }
 
@@ -91,7 +88,7 @@ func (p *process) openTopic(s KafkaSettings) (*kafka.Topic, error) {
 
 // addAggregator returns where a journal of this process sends its clicks: the topic or, if that is nil, ingest itself.
 func (p *process) addAggregator(s AggregatorSettings, topic *kafka.Topic) relay.Sink {
-	ingester := ingest.New(p.pool, p.house, p.places, p.log, p.metrics)
+	ingester := ingest.New(p.pool, p.house, enrich.New(p.places, int(s.VisitorTextKB)<<10), p.log, p.metrics)
 	p.onStart(func(context.Context) error {
 		var queue watermark.Queue
 		if topic != nil {
@@ -100,13 +97,20 @@ func (p *process) addAggregator(s AggregatorSettings, topic *kafka.Topic) relay.
 			p.work(p.afterClickHouse(consumer.Run))
 		}
 		p.work(watermark.NewKeeper(p.pool, queue, p.log).Run)
+		p.repeat("finishing abandoned batches of clicks", 2*time.Second, ingester.FinishAbandoned)
 		p.addUpkeep(s)
 		return nil
 	})
 	if topic != nil {
 		return topic.Producer()
 	}
-	return ingester
+	// Nothing enters the ledger before ClickHouse is claimed: a new database would then look like one that lost clicks.
+	return relay.SinkFunc(func(ctx context.Context, records [][]byte) error {
+		if err := p.clickHouseMigrated(); err != nil {
+			return err
+		}
+		return ingester.Send(ctx, records)
+	})
 }
 
 func (p *process) addJournal(s JournalSettings, sink relay.Sink) (*journal.Journal, error) {
@@ -119,7 +123,12 @@ func (p *process) addJournal(s JournalSettings, sink relay.Sink) (*journal.Journ
 			p.log.Error("the journal was not closed cleanly", "error", err)
 		}
 	})
-	p.onStart(func(context.Context) error {
+	p.onStart(func(ctx context.Context) error {
+		self, err := identity.Read(ctx, p.pool)
+		if err != nil {
+			return err
+		}
+		clicks.Claim(self)
 		p.work(clicks.Run)
 		p.work(relay.New(clicks, sink, p.pool, p.log).Run)
 		return nil

@@ -130,7 +130,7 @@ func (p *process) run(ctx context.Context, started func()) error {
 	defer endQuiet()
 	p.workers.Go(func() error {
 		<-quiet.Done()
-		return web.Serve(p.listener)
+		return web.Serve(server.LimitConnections(p.listener, p.settings.MaxConnections, p.log))
 	})
 
 	err := p.start(ctx)

@@ -46,6 +46,7 @@ func (c *Up) Run(ctx context.Context) error {
 	}
 	local, err := engines.Start(ctx, engines.Options{
 		Dir: c.Data, Postgres: c.PostgresURL == "", ClickHouse: c.ClickHouseURL == "", Log: p.log, Progress: os.Stderr,
+		ForRedirects: true,
 	})
 	if err != nil {
 		return err
@@ -59,14 +60,15 @@ func (c *Up) Run(ctx context.Context) error {
 
 	address := filepath.Join(c.Data, AddressFile)
 	if err := os.WriteFile(address, []byte(p.localURL()+"\n"), 0o600); err != nil {
-		return err
+		p.log.Warn("the address was not saved, so the command-line client needs to be given it", "error", err)
 	}
 	defer func() { _ = os.Remove(address) }()
 	return p.run(ctx, func() { p.welcome(ctx, local.BI) })
 }
 
 func (c *Up) add(ctx context.Context, p *process, topic *kafka.Topic) error {
-	err := errors.Join(p.usePostgres(), p.useClickHouse(c.ClickHouseSettings), p.usePlaces(ctx, c.GeoSettings), p.addAPI(c.APISettings))
+	err := errors.Join(p.usePostgres(), p.addClickHouse(c.ClickHouseSettings), p.addPlaces(ctx, c.GeoSettings),
+		p.addAPI(c.APISettings))
 	if err != nil {
 		return err
 	}

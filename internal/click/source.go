@@ -18,6 +18,9 @@ const (
 // MaxValue is how many bytes of a referrer, a UTM field or a variant's name are recorded.
 const MaxValue = 255
 
+// Other is recorded in place of a referrer, a language or a UTM field when visitors have brought too many new ones.
+const Other = "(other)"
+
 // Text returns a visitor's text as it is recorded: valid UTF-8 without NUL, cut to MaxValue bytes.
 func Text(s string) string {
 	if len(s) <= MaxValue && utf8.ValidString(s) && strings.IndexByte(s, 0) < 0 {

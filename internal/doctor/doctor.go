@@ -62,6 +62,9 @@ func (p Patient) Examine(ctx context.Context, out io.Writer) error {
 		checks = append(checks, check{fmt.Sprint("Replica ", i+1), func(ctx context.Context) finding { return p.replica(ctx, replica) }})
 	}
 	checks = append(checks, check{"ClickHouse", p.clickHouse})
+	if p.Pool != nil && p.House != nil {
+		checks = append(checks, check{"Storage", p.storage})
+	}
 	if p.Topic != nil {
 		checks = append(checks, check{"Kafka", p.kafka})
 	}
@@ -69,6 +72,9 @@ func (p Patient) Examine(ctx context.Context, out io.Writer) error {
 		checks = append(checks, check{"Clicks", p.clicks})
 	}
 	checks = append(checks, check{"Address", p.address}, check{"Proxy", p.proxy})
+	if p.Pool != nil {
+		checks = append(checks, check{"Forwarding", p.forwarding})
+	}
 
 	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()

@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"os"
+	"path/filepath"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -18,6 +20,11 @@ const maxLag = time.Minute
 
 func (p Patient) notRunning(variable string) finding {
 	return fail("not running on "+p.Data, "Start `hoplog up`, or give its --data folder, or set "+variable+".")
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
 }
 
 func unreachable(err error, variable string) finding {
@@ -83,6 +90,9 @@ func (p Patient) replica(ctx context.Context, replica *pgxpool.Pool) finding {
 }
 
 func (p Patient) clickHouse(ctx context.Context) finding {
+	if log := filepath.Join(p.Data, "clickhouse.log"); p.House == nil && p.Pool != nil && exists(log) {
+		return fail("not running on "+p.Data, "Hoplog's own log and "+log+" say why. Hoplog starts it once that is mended.")
+	}
 	if p.House == nil {
 		return p.notRunning("HOPLOG_CLICKHOUSE_URL")
 	}
@@ -134,7 +144,7 @@ func (p Patient) clicks(ctx context.Context) finding {
 	case redirectors == 0:
 		return warn(state, "Start a redirector.")
 	case unreadable > 0:
-		return warn(fmt.Sprintf("%s; %d records were unreadable", state, unreadable),
+		return warn(fmt.Sprintf("%s; %d records were not counted", state, unreadable),
 			"The Postgres table unreadable_records says why. Empty it afterwards.")
 	}
 	return well("%s", state)

@@ -51,12 +51,12 @@ func clickHouseLibrary(ctx context.Context, progress io.Writer) (string, error) 
 }
 
 func (s *Set) startClickHouse(ctx context.Context) error {
-	library, err := clickHouseLibrary(ctx, s.opts.Progress)
-	if err != nil {
-		return err
+	e := s.newEngine("clickhouse", syscall.SIGTERM)
+	patience := stopTimeout
+	if s.opts.ForRedirects {
+		patience = slowStart
 	}
-	e, err := s.newEngine(ctx, "clickhouse", syscall.SIGTERM)
-	if err != nil {
+	if err := e.awaitVacant(ctx, patience); err != nil && !s.opts.ForRedirects { // otherwise each attempt reports it
 		return err
 	}
 	port, portErr := s.state.port("clickhouse")
@@ -64,11 +64,32 @@ func (s *Set) startClickHouse(ctx context.Context) error {
 	if err := errors.Join(portErr, httpErr); err != nil {
 		return err
 	}
+	var library string
+	e.prepare = func(ctx context.Context) (err error) {
+		if library, err = clickHouseLibrary(ctx, s.opts.Progress); err != nil {
+			return err
+		}
+		return s.configureClickHouse(e.home, port, httpPort)
+	}
+	e.launch = func(home, output *os.File) (*child.Process, error) { return launchClickHouse(library, home, output) }
+	e.ready = func(ctx context.Context) error {
+		return postSQL(ctx, loginURL("http", appName, s.state.ClickHousePassword, httpPort, ""), "CREATE DATABASE IF NOT EXISTS "+appName)
+	}
+	s.ClickHouse = e
+	s.ClickHouseURL, s.BI = s.state.clickHouseLogins(port, httpPort)
+	if s.opts.ForRedirects {
+		e.startInBackground(ctx)
+		return nil
+	}
+	return e.Start(ctx)
+}
+
+func (s *Set) configureClickHouse(home string, port, httpPort int) error {
 	if err := os.MkdirAll(s.UsersFolder(), 0o700); err != nil {
 		return err
 	}
 	fill := strings.NewReplacer(
-		"{home}", html.EscapeString(e.home),
+		"{home}", html.EscapeString(home),
 		"{port}", strconv.Itoa(port),
 		"{http_port}", strconv.Itoa(httpPort),
 		"{password}", fmt.Sprintf("%x", sha256.Sum256([]byte(s.state.ClickHousePassword))),
@@ -79,17 +100,11 @@ func (s *Set) startClickHouse(ctx context.Context) error {
 		"users.xml":  fill.Replace(clickHouseUsers),
 		"start.sql":  "SYSTEM START LISTEN TCP; SYSTEM START LISTEN HTTP;",
 	} {
-		if err := os.WriteFile(filepath.Join(e.home, name), []byte(text), 0o600); err != nil {
+		if err := os.WriteFile(filepath.Join(home, name), []byte(text), 0o600); err != nil {
 			return err
 		}
 	}
-	e.launch = func(home, output *os.File) (*child.Process, error) { return launchClickHouse(library, home, output) }
-	e.ready = func(ctx context.Context) error {
-		return postSQL(ctx, loginURL("http", appName, s.state.ClickHousePassword, httpPort, ""), "CREATE DATABASE IF NOT EXISTS "+appName)
-	}
-	s.ClickHouse = e
-	s.ClickHouseURL, s.BI = s.state.clickHouseLogins(port, httpPort)
-	return e.Start(ctx)
+	return nil
 }
 
 func (s *state) clickHouseLogins(port, httpPort int) (string, BILogin) {
@@ -139,8 +154,11 @@ func postSQL(ctx context.Context, url, sql string) error {
 	}
 	defer res.Body.Close()
 	body, err := io.ReadAll(res.Body)
-	if err == nil && res.StatusCode != http.StatusOK {
-		err = fmt.Errorf("%s: %s", res.Status, bytes.TrimSpace(body))
+	switch {
+	case err != nil || res.StatusCode == http.StatusOK:
+		return err
+	case res.StatusCode == http.StatusUnauthorized || res.StatusCode == http.StatusForbidden:
+		return fmt.Errorf("%w; look for a file in users.d that changes the user %s: %s", errRefused, appName, bytes.TrimSpace(body))
 	}
-	return err
+	return fmt.Errorf("%s: %s", res.Status, bytes.TrimSpace(body))
 }

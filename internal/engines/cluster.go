@@ -72,11 +72,19 @@ func (c cluster) command(ctx context.Context, home *os.File, program string, arg
 	return cmd
 }
 
-func (c cluster) run(ctx context.Context, program string, args ...string) error {
+func (c cluster) run(ctx context.Context, input, program string, args ...string) error {
 	home, err := awaitLock(ctx, c.dir)
 	if err != nil {
 		return err
 	}
 	defer home.Close()
-	return runCommand(c.command(ctx, home, program, args...))
+	cmd := c.command(ctx, home, program, args...)
+	cmd.Stdin = strings.NewReader(input)
+	return runCommand(cmd)
+}
+
+// setPassword changes the application's password while the server is stopped, which needs no login.
+func (c cluster) setPassword(ctx context.Context, password string) error {
+	return c.run(ctx, fmt.Sprintf("ALTER ROLE %s PASSWORD '%s'\n", appName, password),
+		"postgres", "--single", "-D", c.path("data"), "-c", "exit_on_error=on", "-c", "log_min_error_statement=panic", "postgres")
 }

@@ -28,6 +28,10 @@ type Options struct {
 	KafkaProperties             []string     // "key=value" lines that override the broker's configuration
 	Log                         *slog.Logger // nil discards
 	Progress                    io.Writer    // told of downloads; nil discards
+
+	// ForRedirects makes Start succeed whenever Postgres can run. It waits only briefly for ClickHouse, which is tried
+	// again and again in the background, and it keeps some disk space in reserve for Postgres.
+	ForRedirects bool
 }
 
 // Logins say how to reach a data folder's engines. The fields of an engine that is not there are zero.
@@ -73,7 +77,7 @@ func Start(ctx context.Context, opts Options) (*Set, error) {
 	if s.lock, err = lockDataFolder(dir); err != nil {
 		return nil, err
 	}
-	if s.state, err = loadState(dir); err != nil {
+	if s.state, err = loadState(opts); err != nil {
 		s.Stop()
 		return nil, err
 	}

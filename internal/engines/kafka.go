@@ -79,8 +79,8 @@ func (s *Set) startKafka(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	e, err := s.newEngine(ctx, "kafka", syscall.SIGTERM)
-	if err != nil {
+	e := s.newEngine("kafka", syscall.SIGTERM)
+	if err := e.awaitVacant(ctx, stopTimeout); err != nil {
 		return err
 	}
 	port, portErr := s.state.port("kafka")

@@ -13,6 +13,7 @@ import (
 	"syscall"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 
 	"hoplog/internal/engines/child"
 )
@@ -42,7 +43,7 @@ func (s *Set) startPostgres(ctx context.Context) (err error) {
 		if err := errors.Join(os.WriteFile(password, []byte(s.state.PostgresPassword), 0o600), c.own(password)); err != nil {
 			return err
 		}
-		err := c.run(ctx, "initdb", "--pgdata", c.path(target), "--username", appName, "--pwfile", c.path("password"),
+		err := c.run(ctx, "", "initdb", "--pgdata", c.path(target), "--username", appName, "--pwfile", c.path("password"),
 			"--auth=scram-sha-256", "--encoding=UTF8", "--locale", locale, "--data-checksums")
 		if err != nil {
 			return err
@@ -60,7 +61,7 @@ func (s *Set) startPostgres(ctx context.Context) (err error) {
 // StartReplica starts a streaming replica of the set's Postgres, and sets Replica and ReplicaURL.
 func (s *Set) StartReplica(ctx context.Context) (err error) {
 	s.Replica, s.ReplicaURL, err = s.startCluster(ctx, "replica", func(c cluster, target string) error {
-		return c.run(ctx, "pg_basebackup", "--pgdata", c.path(target), "--dbname", s.PostgresURL,
+		return c.run(ctx, "", "pg_basebackup", "--pgdata", c.path(target), "--dbname", s.PostgresURL,
 			"--write-recovery-conf", "--checkpoint=fast", "--no-sync", "--slot=replica", "--create-slot")
 	})
 	return err
@@ -68,8 +69,8 @@ func (s *Set) StartReplica(ctx context.Context) (err error) {
 
 // startCluster starts a Postgres server. If it has no data yet, create makes the data in the subfolder target.
 func (s *Set) startCluster(ctx context.Context, name string, create func(c cluster, target string) error) (*Engine, string, error) {
-	e, err := s.newEngine(ctx, name, syscall.SIGINT) // "fast shutdown"
-	if err != nil {
+	e := s.newEngine(name, syscall.SIGINT) // "fast shutdown"
+	if err := e.awaitVacant(ctx, stopTimeout); err != nil {
 		return nil, "", err
 	}
 	c, err := openCluster(e.home)
@@ -83,10 +84,21 @@ func (s *Set) startCluster(ctx context.Context, name string, create func(c clust
 		if err := os.Rename(data+".new", data); err != nil {
 			return nil, "", err
 		}
+	} else if s.state.isNew && name == "postgres" {
+		e.log.Warn(stateFile + " was missing, so the engines have new ports and passwords: update your BI tools")
+		if err := c.setPassword(ctx, s.state.PostgresPassword); err != nil {
+			return nil, "", fmt.Errorf("set a new password in Postgres: %w", err)
+		}
 	}
 	port, err := s.state.port(name)
 	if err != nil {
 		return nil, "", err
+	}
+	e.prepare = func(context.Context) error {
+		if free, err := freeSpace(s.opts.Dir); err == nil && s.opts.ForRedirects {
+			s.manageReserve(free)
+		}
+		return nil
 	}
 	e.launch = func(home, output *os.File) (*child.Process, error) {
 		cmd := c.command(context.WithoutCancel(ctx), home, "postgres", "-D", c.path("data"), "-p", strconv.Itoa(port),
@@ -104,6 +116,9 @@ func (s *state) postgresURL(port int, database string) string {
 
 func ensureDatabase(ctx context.Context, url string) error {
 	conn, err := pgx.Connect(ctx, url)
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && strings.HasPrefix(refusal.Code, "28") { // authorization
+		return fmt.Errorf("%w; if %s is not this folder's own, delete it to get new passwords: %w", errRefused, stateFile, err)
+	}
 	if err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"log/slog"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -22,8 +23,10 @@ type state struct {
 	BIPassword         string         `json:"bi_password"`
 	Ports              map[string]int `json:"ports"`
 
-	mu   sync.Mutex
-	path string
+	mu    sync.Mutex
+	path  string
+	isNew bool // this run has made the passwords
+	log   *slog.Logger
 }
 
 const (
@@ -42,7 +45,7 @@ func readState(dir string) (*state, error) {
 		return s, err
 	}
 	if err := json.Unmarshal(data, s); err != nil {
-		return nil, fmt.Errorf("read %s: %w", s.path, err)
+		return nil, fmt.Errorf("%s is damaged; mend it, or delete it to get new ports and passwords: %w", s.path, err)
 	}
 	if s.Version > stateVersion {
 		return nil, fmt.Errorf("%s was written by a newer Hoplog: upgrade this one", s.path)
@@ -50,10 +53,22 @@ func readState(dir string) (*state, error) {
 	return s, nil
 }
 
-func loadState(dir string) (*state, error) {
-	s, err := readState(dir)
-	if !errors.Is(err, fs.ErrNotExist) {
-		return s, err
+// loadState makes new passwords if the folder has none. It refuses a folder that has lost its Postgres data: a new
+// database in its place would answer 404 to every link, and give the old codes to new ones.
+func loadState(opts Options) (*state, error) {
+	s, err := readState(opts.Dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	s.isNew, s.log = err != nil, opts.Log
+	// Postgres gets its port once its data exists.
+	hadPostgres := s.Ports["postgres"] != 0 || (s.isNew && exists(filepath.Join(opts.Dir, "clickhouse", "data")))
+	if data := filepath.Join(opts.Dir, "postgres", "data"); opts.Postgres && hadPostgres && !exists(data) {
+		return nil, fmt.Errorf("%s is missing, and with it all links and accounts: put it back, "+
+			"or restore a backup into a new --data folder, or name a new --data folder to start afresh", data)
+	}
+	if !s.isNew {
+		return s, nil
 	}
 	s.Version = stateVersion
 	s.PostgresPassword, s.ClickHousePassword, s.BIPassword = rand.Text(), rand.Text(), rand.Text()
@@ -72,7 +87,10 @@ func (s *state) port(name string) (int, error) {
 		return 0, err
 	}
 	s.Ports[name] = port
-	return port, s.save()
+	if err := s.save(); err != nil {
+		s.log.Warn("a new port was not saved, so hoplog's other commands will not find the engine", "error", err)
+	}
+	return port, nil
 }
 
 // save replaces the file in one step and syncs it: without the passwords the data is out of reach.

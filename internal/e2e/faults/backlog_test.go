@@ -73,7 +73,7 @@ func (w *world) testMemory(t *testing.T) {
 				t.Errorf("without %s, %s grew by %.0f MB", name, s.Name, growth/(1<<20))
 			}
 		}
-		t.Logf("without %s, %d MB more of clicks grew no service by more than %.0f MB", name, clicks*len(padding)>>20, most/(1<<20))
+		t.Logf("without %s, %d MB more of clicks grew no service by more than %.0f MB", name, clicks*paddedSize>>20, most/(1<<20))
 		mend()
 		testenv.Must(t, w.drain())
 	}

@@ -12,8 +12,10 @@ import (
 	"hoplog/internal/testenv"
 )
 
-// padding brings a click to about 2 kB.
-var padding = strings.Repeat("x", 1800)
+// padding goes into each field that a visitor can fill, and brings a click to about paddedSize bytes.
+var padding = strings.Repeat("x", 255)
+
+const paddedSize = 1900
 
 func (w *world) testJournal(t *testing.T) {
 	s := w.Redirectors[0]

@@ -199,7 +199,7 @@ func (b *book) received() (n int) {
 func TestSoakOfHoplogUp(t *testing.T) {
 	t.Parallel()
 	p, w, faults := readPlan(t), &world{}, &tally{}
-	w.settle(t, rig.New(t, rig.Options{}))
+	w.settle(t, rig.New(t, rig.Options{Env: []string{keepNumbers}}))
 	killEngine := func(name string) func(*rand.Rand) error {
 		return func(r *rand.Rand) error {
 			w.aim(r)

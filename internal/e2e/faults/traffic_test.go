@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -66,8 +67,12 @@ func (v *visitor) get(code string, number int) (err error) {
 		}
 		v.reader = bufio.NewReader(v.conn)
 	}
-	v.request = fmt.Appendf(v.request[:0], "GET /%s?utm_content=%d&utm_term=x%s HTTP/1.1\r\nHost: %s\r\nUser-Agent: %s\r\n"+
-		"Accept-Language: en\r\nX-Forwarded-For: 203.0.%d.%d\r\n\r\n", code, number, v.padding, v.host, rig.Browser, number>>8&255, number&255)
+	v.request = fmt.Appendf(v.request[:0], "GET /%s?utm_content=%d&utm_term=x%[3]s", code, number, v.padding)
+	if v.padding != "" {
+		v.request = fmt.Appendf(v.request, "&utm_source=%s&utm_medium=%[1]s&utm_campaign=%[1]s", v.padding)
+	}
+	v.request = fmt.Appendf(v.request, " HTTP/1.1\r\nHost: %s\r\nUser-Agent: %s%s\r\nAccept-Language: en\r\n"+
+		"X-Forwarded-For: 203.0.%d.%d\r\n\r\n", v.host, rig.Browser, strings.Repeat(v.padding, 3), number>>8&255, number&255)
 	_ = v.conn.SetDeadline(time.Now().Add(time.Minute))
 	if _, err = v.conn.Write(v.request); err == nil {
 		err = v.response.Read(v.reader)

@@ -29,6 +29,9 @@ const (
 	topic       = "hoplog.clicks"
 	group       = "hoplog"
 	patience    = 3 * time.Minute
+
+	// keepNumbers lets every visit's own utm_content be stored, which is how the suite finds its click.
+	keepNumbers = "HOPLOG_VISITOR_TEXT_KB=0"
 )
 
 // world is a running Hoplog, and the suite's record of what it has answered.
@@ -65,7 +68,7 @@ func newWorld(t *testing.T, bin string) *world {
 			c.Env = []string{
 				"HOPLOG_POSTGRES_URL=" + w.toPostgres.rewrite(c.PostgresURL),
 				"HOPLOG_CLICKHOUSE_URL=" + w.toClickHouse.rewrite(c.ClickHouseURL),
-				"HOPLOG_KAFKA_BROKERS=" + w.toKafka.addr(),
+				"HOPLOG_KAFKA_BROKERS=" + w.toKafka.addr(), keepNumbers,
 			}
 			second, err := c.NewService("aggregator-2", "aggregator")
 			w.aggregators = []*rig.Service{c.Aggregator, second}

@@ -86,8 +86,10 @@ func (s *Service) Launch() error {
 	return nil
 }
 
-// Start launches the process and waits until /readyz says that it is ready.
+// Start launches the process and waits until /readyz says that it is ready. The first start of `hoplog up`
+// also waits for the local ClickHouse, which /readyz does not.
 func (s *Service) Start(ctx context.Context) error {
+	needsClickHouse := s.process.Load() == nil && s.program == "hoplog" && s.setting("HOPLOG_CLICKHOUSE_URL") == ""
 	if err := s.Launch(); err != nil {
 		return err
 	}
@@ -96,7 +98,13 @@ func (s *Service) Start(ctx context.Context) error {
 		if err == nil && res.Status != http.StatusOK {
 			err = errors.New(res.String())
 		}
-		return err
+		if err != nil || !needsClickHouse {
+			return err
+		}
+		if up, err := s.Metric(ctx, "hoplog_clickhouse_up"); err == nil && up == 0 { // an older release has no such metric
+			return errors.New("its ClickHouse is not up")
+		}
+		return nil
 	})
 }
 

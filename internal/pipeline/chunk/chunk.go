@@ -93,6 +93,26 @@ func (c Chunk) Clicks() iter.Seq[*click.Event] {
 	}
 }
 
+// Times yields the time of each click. It is several times faster than Clicks.
+func (c Chunk) Times() iter.Seq[int64] {
+	return func(yield func(int64) bool) {
+		const timeEnd = headerEnd + 1 + binary.MaxVarintLen64 // the time is the first field
+		var e click.Event
+		for rest := c.Frames; len(rest) > 0; rest = rest[frameSize(rest):] {
+			if readFrame(rest[:min(frameSize(rest), timeEnd)], &e); !yield(e.Time) {
+				return
+			}
+		}
+	}
+}
+
+// First returns the first click of a chunk that has one.
+func (c Chunk) First() *click.Event {
+	e := new(click.Event)
+	readFrame(c.Frames[:frameSize(c.Frames)], e)
+	return e
+}
+
 // Len counts the chunk's clicks.
 func (c Chunk) Len() (n int) {
 	for rest := c.Frames; len(rest) > 0; rest = rest[frameSize(rest):] {

@@ -27,13 +27,18 @@ const (
 type Enricher struct {
 	places *geo.DB
 	agents *click.Agents
+	quota  *quota
 }
 
-// New returns an Enricher.
-func New(places *geo.DB) *Enricher { return &Enricher{places: places, agents: click.NewAgents()} }
+// New returns an Enricher. visitorText is the bytes of new values that a link's visitors may bring in a day, in each
+// group of columns; 0 is no limit.
+func New(places *geo.DB, visitorText int) *Enricher {
+	return &Enricher{places: places, agents: click.NewAgents(), quota: newQuota(visitorText)}
+}
 
-// Fill appends the chunks' clicks to a batch prepared with Insert, and marks them with id. It does not send the batch.
-func (en *Enricher) Fill(batch driver.Batch, id uint64, chunks []chunk.Chunk) error {
+// Fill appends the chunks' clicks to a batch prepared with Insert, and marks them with id. It leaves out those for
+// whose time wanted is false, and does not send the batch. A click's position does not depend on what is left out.
+func (en *Enricher) Fill(batch driver.Batch, id uint64, chunks []chunk.Chunk, wanted func(time int64) bool) error {
 	r, position := new(rows), uint32(0)
 	for _, c := range chunks {
 		for e := range c.Clicks() {
@@ -42,7 +47,9 @@ func (en *Enricher) Fill(batch driver.Batch, id uint64, chunks []chunk.Chunk) er
 					return err
 				}
 			}
-			r.add(e, id, position, en.describe(e))
+			if wanted(e.Time) {
+				r.add(e, id, position, en.describe(e))
+			}
 			position++
 		}
 	}
@@ -53,16 +60,49 @@ func (en *Enricher) Fill(batch driver.Batch, id uint64, chunks []chunk.Chunk) er
 func (en *Enricher) describe(e *click.Event) [textColumns]string {
 	agent := en.agents.Parse(e.UserAgent)
 	place := en.places.Lookup(e.Network)
-	site := click.Site(e.Referrer)
-	utm := click.ParseCampaign(e.UTM)
+	site, language, utm := click.Site(e.Referrer), click.Language(e.Language), click.ParseCampaign(e.UTM)
+	channel := click.Channel(site, utm, agent)
+
+	en.limit(e, referrers, [3]*string{&site}, [3]string{})
+	if len(language) > 2 { // there are few codes of two letters
+		en.limit(e, languages, [3]*string{&language}, [3]string{})
+	}
+	if e.VisitorUTM > 0 {
+		own := click.ParseCampaign(e.UTM[e.VisitorUTM:])
+		en.limit(e, campaigns, [3]*string{&utm.Source, &utm.Medium, &utm.Name}, [3]string{own.Source, own.Medium, own.Name})
+		en.limit(e, wordings, [3]*string{&utm.Term, &utm.Content}, [3]string{own.Term, own.Content})
+	}
 	trigger := "link"
 	if e.QR {
 		trigger = "qr"
 	}
 	return [...]string{
 		e.Code, click.Automated(agent, e.Head, e.Prefetch), place.Country, place.Region, place.City,
-		agent.Device, agent.Browser, agent.OS, click.Language(e.Language), site, click.Channel(site, utm, agent),
+		agent.Device, agent.Browser, agent.OS, language, site, channel,
 		utm.Source, utm.Medium, utm.Name, utm.Term, utm.Content, trigger, click.Text(e.Variant),
+	}
+}
+
+// limit replaces the fields of a group that the visitor chose with click.Other, unless the quota admits them. A field
+// that has the link's own value stays as it is.
+func (en *Enricher) limit(e *click.Event, g group, fields [3]*string, own [3]string) {
+	var text [3]string
+	chosen := 0
+	for i, field := range fields {
+		if field != nil {
+			text[i] = *field
+		}
+		if text[i] != own[i] {
+			chosen += len(text[i])
+		}
+	}
+	if en.quota.admits(e, g, text, chosen) {
+		return
+	}
+	for i, field := range fields {
+		if text[i] != own[i] {
+			*field = click.Other
+		}
 	}
 }
 

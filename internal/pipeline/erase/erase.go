@@ -1,13 +1,16 @@
 // Package erase deletes clicks and their conversions: those that an owner asked to have erased, and those past the
-// retention period. Rows are rewritten on disk, not masked, and their rollups with them.
+// retention period. Rows are rewritten on disk, not masked, and their rollups with them. The clicks also leave the
+// webhooks' queue and log.
 //
 // It keeps no state but the requests. Each step looks at what is left, so any number of aggregators may run it, and
 // any of them may be killed.
 package erase
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -65,16 +68,41 @@ func (e *Eraser) Sweep(ctx context.Context, retentionDays int) error {
 	if err != nil {
 		return err
 	}
+	var errs []error
 	if retentionDays > 0 {
-		today := time.Now().UTC().Truncate(24 * time.Hour)
-		targets = append(targets, target{Before: today.AddDate(0, 0, -retentionDays)})
+		cutoff := time.Now().UTC().Truncate(24*time.Hour).AddDate(0, 0, -retentionDays)
+		targets = append(targets, target{Before: cutoff})
+		errs = append(errs, e.dropSetAside(ctx, cutoff))
 	}
 	for _, t := range targets {
-		if _, err := e.step(ctx, t); err != nil {
-			return err
-		}
+		_, err := e.step(ctx, t)
+		errs = append(errs, err, e.trimWebhookLog(ctx, t))
+	}
+	return cmp.Or(errs...)
+}
+
+// trimWebhookLog does what a trigger does when an erasure is marked as done.
+func (e *Eraser) trimWebhookLog(ctx context.Context, t target) error {
+	if _, err := e.pool.Exec(ctx, `SELECT trim_webhook_log($1, $2, $3)`, t.Workspace, t.Link, t.Before); err != nil {
+		return fmt.Errorf("erasing clicks from the webhook log: %w", err)
 	}
 	return nil
+}
+
+// dropSetAside deletes the unreadable records and damaged parts that can hold only clicks from before the cutoff.
+func (e *Eraser) dropSetAside(ctx context.Context, cutoff time.Time) error {
+	if _, err := e.pool.Exec(ctx, `DELETE FROM unreadable_records WHERE seen_at < $1`, cutoff); err != nil {
+		return fmt.Errorf("deleting old unreadable records: %w", err)
+	}
+	damaged, err := e.db.DamagedParts(ctx)
+	if clickhouse.IsDenied(err) { // a managed server looks after its own files
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return e.db.DropParts(ctx, slices.DeleteFunc(damaged, func(p clickhouse.Part) bool {
+		return p.Table != "clicks" || p.Partition == "" || p.Partition >= cutoff.Format("200601")
+	}))
 }
 
 func (e *Eraser) targets(ctx context.Context, condition string) ([]target, error) {
@@ -106,19 +134,43 @@ func (e *Eraser) step(ctx context.Context, t target) (gone bool, err error) {
 	}
 	gone = true
 	for _, table := range []string{"clicks", "conversions"} {
-		var left, underWay bool
-		err := e.db.QueryRow(ctx, `
-			SELECT EXISTS (SELECT 1 FROM `+table+` WHERE `+condition+`),
-			       EXISTS (SELECT 1 FROM system.mutations WHERE database = currentDatabase() AND table = ?
-			               AND NOT is_done AND position(command, ?) > 0)`,
-			table, fmt.Sprint(t.Before.UnixMicro())).Scan(&left, &underWay)
-		if err == nil && left && !underWay {
-			err = e.db.Exec(ctx, `ALTER TABLE `+table+` DELETE WHERE `+condition)
-		}
+		left, err := e.deleteRows(ctx, table, condition, fmt.Sprint(t.Before.UnixMicro()))
 		if err != nil {
-			return false, fmt.Errorf("erasing %s: %w", table, err)
+			return false, err
 		}
 		gone = gone && !left
 	}
-	return gone, nil
+	left, err := e.deleteLinks(ctx, t)
+	return gone && !left, err
+}
+
+// deleteLinks takes the links of a deleted workspace out of ClickHouse, where deleted links otherwise stay.
+func (e *Eraser) deleteLinks(ctx context.Context, t target) (left bool, err error) {
+	if t.Workspace == 0 || t.Link != 0 {
+		return false, nil
+	}
+	var exists bool
+	err = e.pool.QueryRow(ctx, `SELECT EXISTS (SELECT FROM workspaces WHERE id = $1)`, t.Workspace).Scan(&exists)
+	if err != nil || exists {
+		return false, err
+	}
+	condition := fmt.Sprintf(`workspace = %d`, t.Workspace)
+	return e.deleteRows(ctx, "links", condition, condition)
+}
+
+// deleteRows reports whether any row meets a condition. If so it starts deleting them, unless a deletion whose text
+// contains mark is under way.
+func (e *Eraser) deleteRows(ctx context.Context, table, condition, mark string) (left bool, err error) {
+	var underWay bool
+	err = e.db.QueryRow(ctx, `
+		SELECT EXISTS (SELECT 1 FROM `+table+` WHERE `+condition+`),
+		       EXISTS (SELECT 1 FROM system.mutations WHERE database = currentDatabase() AND table = ?
+		               AND NOT is_done AND position(command, ?) > 0)`, table, mark).Scan(&left, &underWay)
+	if err == nil && left && !underWay {
+		err = e.db.Exec(ctx, `ALTER TABLE `+table+` DELETE WHERE `+condition)
+	}
+	if err != nil {
+		return false, fmt.Errorf("erasing %s: %w", table, err)
+	}
+	return left, nil
 }

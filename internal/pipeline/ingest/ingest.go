@@ -8,6 +8,7 @@ package ingest
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"time"
@@ -20,7 +21,7 @@ import (
 	"hoplog/internal/pipeline/chunk"
 	"hoplog/internal/pipeline/enrich"
 	"hoplog/internal/platform/clickhouse"
-	"hoplog/internal/platform/geo"
+	"hoplog/internal/platform/identity"
 )
 
 const (
@@ -36,6 +37,8 @@ const (
 	postgresTimeout = 15 * time.Second
 )
 
+var errForeign = errors.New("its clicks were recorded for another installation, which has a different Postgres database")
+
 // Ingester is safe for concurrent use, and any number of them may work on the same databases.
 type Ingester struct {
 	pool     *pgxpool.Pool
@@ -50,15 +53,17 @@ type Ingester struct {
 }
 
 // New returns an Ingester for databases that are migrated by the time of the first Send.
-func New(pool *pgxpool.Pool, house *clickhouse.DB, places *geo.DB, log *slog.Logger, metrics prometheus.Registerer) *Ingester {
+func New(
+	pool *pgxpool.Pool, house *clickhouse.DB, enricher *enrich.Enricher, log *slog.Logger, metrics prometheus.Registerer,
+) *Ingester {
 	counter := func(name, help string) prometheus.Counter {
 		return promauto.With(metrics).NewCounter(prometheus.CounterOpts{Name: name, Help: help})
 	}
 	return &Ingester{
-		pool: pool, house: house, enricher: enrich.New(places), log: log, patience: 20 * time.Second, batchSize: batchSize,
+		pool: pool, house: house, enricher: enricher, log: log, patience: 20 * time.Second, batchSize: batchSize,
 		clicks:     counter("hoplog_clicks_ingested_total", "Clicks written to ClickHouse."),
 		repeats:    counter("hoplog_chunks_repeated_total", "Chunks that arrived again, in whole or part, and were not counted again."),
-		unreadable: counter("hoplog_records_set_aside_total", "Records that were no chunks; see the table unreadable_records."),
+		unreadable: counter("hoplog_records_set_aside_total", "Unreadable or foreign records; see the table unreadable_records."),
 	}
 }
 
@@ -68,7 +73,8 @@ type piece struct {
 	record []byte
 }
 
-// Send returns nil once every click in the records is in ClickHouse. Unreadable records are set aside.
+// Send returns nil once every click in the records is in ClickHouse. Records that are unreadable, or belong to another
+// installation, are set aside.
 func (in *Ingester) Send(ctx context.Context, records [][]byte) error {
 	batches, failed := errgroup.WithContext(ctx)
 	batches.SetLimit(lanes)
@@ -82,10 +88,25 @@ func (in *Ingester) Send(ctx context.Context, records [][]byte) error {
 	return cmp.Or(batches.Wait(), err, ctx.Err())
 }
 
+// FinishAbandoned inserts the batches that another aggregator, or an earlier run, left unfinished.
+func (in *Ingester) FinishAbandoned(ctx context.Context) error {
+	return in.finishOlder(ctx, abandonedAfter)
+}
+
 // decode reads records until they fill a batch.
 func (in *Ingester) decode(ctx context.Context, records [][]byte) (pieces []piece, rest [][]byte, err error) {
+	reading, cancel := context.WithTimeout(ctx, postgresTimeout)
+	defer cancel()
+	self, err := identity.Read(reading, in.pool)
+	if err != nil {
+		return nil, nil, err
+	}
 	for size := 0; size < in.batchSize && len(records) > 0; records = records[1:] {
-		if c, err := chunk.Decode(records[0]); err == nil {
+		c, err := chunk.Decode(records[0])
+		if err == nil && !self.Owns(c.First()) { // a chunk comes from one run of one redirector
+			err = errForeign
+		}
+		if err == nil {
 			pieces, size = append(pieces, piece{c, records[0]}), size+len(c.Frames)
 		} else if err := in.setAside(ctx, records[0], err); err != nil {
 			return nil, nil, fmt.Errorf("set a record aside in Postgres: %w", err)
@@ -95,7 +116,7 @@ func (in *Ingester) decode(ctx context.Context, records [][]byte) (pieces []piec
 }
 
 func (in *Ingester) ingest(ctx context.Context, pieces []piece) error {
-	if err := in.finishOlder(ctx, abandonedAfter); err != nil {
+	if err := in.FinishAbandoned(ctx); err != nil {
 		return err
 	}
 	b, repeats, err := in.take(ctx, pieces)

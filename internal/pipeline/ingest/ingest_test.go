@@ -18,6 +18,7 @@ import (
 
 	"hoplog/internal/click"
 	"hoplog/internal/pipeline/chunk"
+	"hoplog/internal/pipeline/enrich"
 	"hoplog/internal/platform/clickhouse"
 	"hoplog/internal/platform/geo"
 	"hoplog/internal/platform/watermark"
@@ -32,24 +33,29 @@ func newIngester(t testing.TB) *Ingester {
 	testenv.Must(t, err)
 	t.Cleanup(func() { _ = house.Close() })
 	testenv.Must(t, house.Migrate(t.Context(), pool))
-	return New(pool, house, &geo.DB{}, slog.New(slog.DiscardHandler), prometheus.NewRegistry())
+	return New(pool, house, enrich.New(&geo.DB{}, 512<<10), slog.New(slog.DiscardHandler), prometheus.NewRegistry())
 }
 
 // peer returns another aggregator's ingester.
 func (in *Ingester) peer(pool *pgxpool.Pool) *Ingester {
-	return New(pool, in.house, &geo.DB{}, in.log, prometheus.NewRegistry())
+	return New(pool, in.house, enrich.New(&geo.DB{}, 512<<10), in.log, prometheus.NewRegistry())
 }
 
 // stream returns n clicks of a new source, each by another visitor.
-func stream(n int) chunk.Chunk {
+func stream(n int) chunk.Chunk { return streamOf(n, func(int, *click.Event) {}) }
+
+// streamOf lets a test change each click.
+func streamOf(n int, change func(i int, e *click.Event)) chunk.Chunk {
 	c, frame := chunk.Chunk{Source: rand.Uint64()}, make([]byte, chunk.MaxFrame)
-	for range n {
-		size := chunk.PutFrame(frame, c.Source, c.End, &click.Event{
+	for i := range n {
+		e := &click.Event{
 			Time: time.Now().UnixMilli(), Workspace: 1, Link: rand.Uint64N(10_000), Code: "aB3dE9x", Visitor: rand.Uint64(),
 			Network:   netip.AddrFrom4([4]byte{byte(rand.Uint32()), byte(rand.Uint32()), 113}),
 			UserAgent: fmt.Sprintf("Mozilla/5.0 (Windows NT 10.0; Win64; x64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/%d.0.0.0 Safari/537.36", rand.IntN(140)),
 			Referrer:  fmt.Sprintf("site%d.example", rand.IntN(200)), Language: "en-US,en;q=0.9",
-		})
+		}
+		change(i, e)
+		size := chunk.PutFrame(frame, c.Source, c.End, e)
 		c.Frames, c.End = append(c.Frames, frame[:size]...), c.End+uint64(size)
 	}
 	return c

@@ -11,19 +11,6 @@ import (
 	"hoplog/internal/pipeline/chunk"
 )
 
-// batch is a row of click_batches. One with no chunks has no row.
-type batch struct {
-	id     int64
-	chunks []chunk.Chunk
-}
-
-func (b batch) clicks() (n int) {
-	for _, c := range b.chunks {
-		n += c.Len()
-	}
-	return n
-}
-
 // take enters the pieces in the ledger, stores what was new in them as a batch, and counts the pieces that held
 // anything old.
 func (in *Ingester) take(ctx context.Context, pieces []piece) (b batch, repeats int, err error) {
@@ -60,7 +47,8 @@ func (in *Ingester) take(ctx context.Context, pieces []piece) (b batch, repeats 
 		}
 		writes.Queue(`
 			WITH next AS (UPDATE last_batch SET id = greatest(id + 1, extract(epoch FROM now()) * 1e6) RETURNING id)
-			INSERT INTO click_batches (id, records) SELECT id, $1 FROM next RETURNING id`, records).
+			INSERT INTO click_batches (id, records, oldest_click) SELECT id, $1, $2 FROM next RETURNING id`,
+			records, b.oldest()).
 			QueryRow(func(row pgx.Row) error { return row.Scan(&b.id) })
 		return tx.SendBatch(ctx, &writes).Close()
 	})
@@ -136,7 +124,7 @@ func (in *Ingester) setAside(ctx context.Context, record []byte, reason error) e
 		ON CONFLICT (digest) DO NOTHING`, append([]byte{}, record...), reason.Error())
 	if err == nil && tag.RowsAffected() > 0 {
 		in.unreadable.Inc()
-		in.log.Error("set aside a record that holds no readable clicks", "reason", reason, "bytes", len(record))
+		in.log.Error("set aside a record of clicks without counting it", "reason", reason, "bytes", len(record))
 	}
 	return err
 }

@@ -61,10 +61,11 @@ type Journal struct {
 	readMu sync.Mutex
 	buffer []byte
 
-	mu       sync.Mutex
-	segments []*segment // oldest first
-	active   *segment   // the last of segments, or nil
-	closed   bool
+	mu           sync.Mutex
+	installation uint32     // marks each click
+	segments     []*segment // oldest first
+	active       *segment   // the last of segments, or nil
+	closed       bool
 
 	growMu  sync.Mutex
 	spare   *segment
@@ -88,7 +89,7 @@ func Open(dir string, limit int64, log *slog.Logger, metrics prometheus.Register
 		dir: dir, lock: lock, source: binary.LittleEndian.Uint64(random[:]), log: log,
 		limit: limit, segmentSize: int(min(maxSegment, limit/4)), wantSpare: make(chan struct{}, 1),
 	}
-	if j.segments, err = findSegments(dir); err != nil {
+	if j.segments, err = findSegments(dir, log); err != nil {
 		return nil, errors.Join(fmt.Errorf("open the journal: %w", err), lock.Close())
 	}
 	for _, s := range j.segments {
@@ -128,7 +129,8 @@ func (j *Journal) Sources() (current uint64, earlier []uint64) {
 	return j.source, j.earlier
 }
 
-// Append records a click, and keeps no reference to it. If there is no room, the click is counted as lost.
+// Append marks a click with the installation and records it. It keeps no reference to it. If there is no room, the
+// click is counted as lost.
 func (j *Journal) Append(e *click.Event) {
 	j.mu.Lock()
 	if (j.active == nil && !j.roll()) || !j.put(e) {
@@ -141,6 +143,7 @@ func (j *Journal) Append(e *click.Event) {
 // out, except on file systems that copy on write.
 func (j *Journal) put(e *click.Event) (ok bool) {
 	s := j.active
+	e.Installation = j.installation
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
 		if !ok && recover() != nil {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"slices"
@@ -58,8 +59,8 @@ func createSegment(dir string, source, base uint64, size int) (*segment, error) 
 	return s, nil
 }
 
-// findSegments opens the files of earlier runs, oldest first.
-func findSegments(dir string) ([]*segment, error) {
+// findSegments opens the files of earlier runs, oldest first. One that cannot be opened waits for the next start.
+func findSegments(dir string, log *slog.Logger) ([]*segment, error) {
 	entries, err := os.ReadDir(dir)
 	if err != nil {
 		return nil, err
@@ -75,11 +76,12 @@ func findSegments(dir string) ([]*segment, error) {
 			return nil, fmt.Errorf("%s is in a format that this release does not know: run the release that wrote it", path)
 		}
 		info, err := entry.Info()
-		if err != nil {
-			return nil, err
+		if err == nil {
+			s.file, err = os.OpenFile(path, os.O_RDWR, 0)
 		}
-		if s.file, err = os.OpenFile(path, os.O_RDWR, 0); err != nil {
-			return nil, err
+		if err != nil {
+			log.Error("the clicks in a journal file are not counted until it can be opened: mend it and restart", "error", err)
+			continue
 		}
 		s.size, s.written = int(info.Size()), int(info.Size())
 		started[s.source] = cmp.Or(started[s.source], info.ModTime().UnixNano())

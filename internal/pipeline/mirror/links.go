@@ -74,6 +74,11 @@ func (m *Links) Sync(ctx context.Context) error {
 	return nil
 }
 
+// ReloadLinks makes an aggregator copy all links again, by recording a position that no change feed has.
+func ReloadLinks(ctx context.Context, db *clickhouse.DB) error {
+	return db.Exec(ctx, `INSERT INTO links_position SELECT max(version) + 1, 0, 0 FROM links_position`)
+}
+
 // follow copies the links of the next changes, and returns the position after them.
 func (m *Links) follow(ctx context.Context, base uint64, at feed.Position) (feed.Position, error) {
 	var ids []uint64

@@ -27,6 +27,12 @@ type Sink interface {
 	Send(ctx context.Context, records [][]byte) error
 }
 
+// SinkFunc is a function that serves as a Sink.
+type SinkFunc func(ctx context.Context, records [][]byte) error
+
+// Send calls the function.
+func (f SinkFunc) Send(ctx context.Context, records [][]byte) error { return f(ctx, records) }
+
 // Relay connects one journal to one sink.
 type Relay struct {
 	journal *journal.Journal

@@ -58,3 +58,9 @@ func Code(err error) int32 {
 	}
 	return 0
 }
+
+// IsDenied reports whether the login lacks a right that the statement needs.
+func IsDenied(err error) bool {
+	const accessDenied = 497
+	return Code(err) == accessDenied
+}

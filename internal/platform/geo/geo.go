@@ -7,6 +7,7 @@ import (
 	"net/netip"
 	"os"
 	"sync"
+	"sync/atomic"
 
 	"github.com/oschwald/maxminddb-golang/v2"
 )
@@ -18,9 +19,10 @@ type Place struct {
 	City    string // in English
 }
 
-// DB is a database of places. It is safe for concurrent use, and needs no closing.
+// DB is a database of places. It is safe for concurrent use, and needs no closing. In the zero DB every place is
+// unknown.
 type DB struct {
-	reader *maxminddb.Reader // nil without a file
+	reader atomic.Pointer[maxminddb.Reader]
 
 	mu     sync.RWMutex
 	places map[uintptr]Place // decoded records by offset, so bounded by the file
@@ -28,27 +30,36 @@ type DB struct {
 
 // Open reads the file at path. With an empty path every place is unknown.
 func Open(path string) (*DB, error) {
+	db := &DB{}
 	if path == "" {
-		return &DB{}, nil
+		return db, nil
 	}
+	return db, db.Load(path)
+}
+
+// Load fills an empty DB from the file at path. Look-ups may go on meanwhile.
+func (db *DB) Load(path string) error {
 	// Read, not mapped: copying a newer database over a mapped file would crash the process.
 	content, err := os.ReadFile(path)
 	if err != nil {
-		return nil, fmt.Errorf("read the database of places: %w", err)
+		return fmt.Errorf("read the database of places: %w", err)
 	}
 	reader, err := maxminddb.OpenBytes(content)
 	if err != nil {
-		return nil, fmt.Errorf("%s is not an MMDB database of places: %w", path, err)
+		return fmt.Errorf("%s is not an MMDB database of places: %w", path, err)
 	}
-	return &DB{reader: reader, places: map[uintptr]Place{}}, nil
+	db.places = map[uintptr]Place{} // no look-up reads it before the reader is stored
+	db.reader.Store(reader)
+	return nil
 }
 
 // Lookup returns the place of an address.
 func (db *DB) Lookup(address netip.Addr) Place {
-	if db.reader == nil || !address.IsValid() {
+	reader := db.reader.Load()
+	if reader == nil || !address.IsValid() {
 		return Place{}
 	}
-	result := db.reader.Lookup(address.Unmap())
+	result := reader.Lookup(address.Unmap())
 	if !result.Found() {
 		return Place{}
 	}

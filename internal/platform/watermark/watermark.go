@@ -34,8 +34,11 @@ const (
 // Read returns the watermark. Call it before the query that it is to describe.
 func Read(ctx context.Context, pool *pgxpool.Pool) (time.Time, error) {
 	var asOf time.Time
-	// A redirector that was given up for dead takes the watermark back as soon as it reports.
-	err := pool.QueryRow(ctx, `SELECT least(as_of, (SELECT min(sent_until) FROM journals)) FROM watermark`).Scan(&asOf)
+	// A redirector that was given up for dead takes the watermark back as soon as it reports. An unfinished batch holds
+	// it back too, since the journal that its clicks came from may be gone.
+	err := pool.QueryRow(ctx, `
+		SELECT least(as_of, (SELECT min(sent_until) FROM journals), (SELECT min(oldest_click) FROM click_batches))
+		FROM watermark`).Scan(&asOf)
 	if err != nil {
 		return time.Time{}, fmt.Errorf("read the watermark: %w", err)
 	}

@@ -1,0 +1,56 @@
+package doctor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"hoplog/internal/platform/clickhouse"
+)
+
+// verifyTime bounds the reading of all clicks.
+const verifyTime = checkTimeout / 2
+
+// storage checks that ClickHouse holds this installation's clicks, and all of them.
+func (p Patient) storage(ctx context.Context) finding {
+	err := p.House.Check(ctx, p.Pool)
+	if errors.Is(err, clickhouse.ErrForeign) || errors.Is(err, clickhouse.ErrEmptied) {
+		state, advice, _ := strings.Cut(err.Error(), ": ")
+		return fail(state, "Statistics are off, and new clicks wait, until you "+advice+".")
+	}
+	var damaged []clickhouse.Part
+	if err == nil {
+		damaged, err = p.House.DamagedParts(ctx)
+	}
+	switch {
+	case clickhouse.IsDenied(err):
+		return warn("damage would go unseen", "Grant SELECT on system.detached_parts to Hoplog's ClickHouse user.")
+	case err != nil:
+		return warn("not checked: "+err.Error(), "See to Postgres and ClickHouse first.")
+	case len(damaged) > 0:
+		return fail(fmt.Sprintf("statistics lack the rows of the damaged parts %v", damaged), clickhouse.DamageAdvice)
+	}
+	return p.checksums(ctx)
+}
+
+func (p Patient) checksums(ctx context.Context) finding {
+	ctx, cancel := context.WithTimeout(ctx, verifyTime)
+	defer cancel()
+	began := time.Now()
+	corrupt, err := p.House.FirstCorruptPart(ctx)
+	switch {
+	case err != nil && time.Since(began) >= verifyTime:
+		return well("no part is set aside; there are too many clicks to verify here, but CHECK TABLE clicks can")
+	case clickhouse.IsDenied(err):
+		return well("no part is set aside; Hoplog's ClickHouse user may not verify checksums")
+	case err != nil:
+		return fail(err.Error(), "Read ClickHouse's log, and restore a backup if the table is gone.")
+	case corrupt != nil:
+		return fail(fmt.Sprintf("the part %s is corrupt, so queries that read it fail", corrupt), fmt.Sprintf(
+			"Check the disk. Then restore a backup, or give up its rows in ClickHouse: ALTER TABLE %s DROP PART '%s'",
+			corrupt.Table, corrupt.Name))
+	}
+	return well("no part is damaged")
+}
