@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
+	"net/netip"
 	"os"
 	"slices"
 	"strings"
@@ -15,6 +17,7 @@ import (
 	"hoplog/internal/command/imports"
 	"hoplog/internal/command/links"
 	"hoplog/internal/command/shares"
+	"hoplog/internal/fault"
 	"hoplog/internal/link"
 	"hoplog/internal/query/exports"
 	"hoplog/internal/query/linklist"
@@ -35,11 +38,13 @@ type API struct {
 
 // APISettings are those of the API alone.
 type APISettings struct {
-	APIRate        uint     `name:"api-rate" default:"1000" help:"Requests a second for each key, on each API process. 0 is no limit."`
-	Generator      string   `default:"random" help:"How codes are made unless a request says: random, counter, sequential, hash, snowflake or snowflake-compact."`
-	AllowedSchemes []string `placeholder:"SCHEME" help:"Schemes that destinations may have beside http and https, such as mailto."`
-	BlockedHosts   []string `placeholder:"HOST" help:"Hosts that no new destination may have, subdomains included."`
-	BlockList      string   `type:"path" placeholder:"FILE" help:"A file of more blocked hosts, one on each line; # starts a comment. Read at start."`
+	APIRate        uint           `name:"api-rate" default:"1000" help:"Requests a second for each key, on each API process. 0 is no limit."`
+	Generator      string         `default:"random" help:"How codes are made unless a request says: random, counter, sequential, hash, snowflake or snowflake-compact."`
+	AllowedSchemes []string       `placeholder:"SCHEME" help:"Schemes that destinations may have beside http and https, such as mailto."`
+	BlockedHosts   []string       `placeholder:"HOST" help:"Hosts that no new destination may have, subdomains included."`
+	BlockList      string         `type:"path" placeholder:"FILE" help:"A file of more blocked hosts, one on each line; # starts a comment. Read at start."`
+	DNSResolver    netip.AddrPort `name:"dns-resolver" placeholder:"ADDR" help:"The DNS server to ask for the proofs of domains, such as 9.9.9.9:53. The machine's own by default."`
+	AccountSettings
 	WebhookSettings
 }
 
@@ -71,19 +76,23 @@ func (p *process) addAPI(s APISettings) error {
 	}
 	p.onStart(func(ctx context.Context) error {
 		config := api.Config{
-			Site: p.site, Proxies: p.proxies, Rate: int(s.APIRate), Log: p.log, Metrics: p.metrics,
-			Accounts: accounts.New(p.pool), LinkList: linklist.New(p.pool, p.site),
+			Proxies: p.proxies, Rate: int(s.APIRate), Log: p.log, Metrics: p.metrics, Accounts: accounts.New(p.pool),
 		}
+		config.Accounts.OpenWorkspaces = s.OpenWorkspaces
 		if err := config.Accounts.Bootstrap(ctx, p.settings.Data); err != nil {
 			return err
 		}
+		if err := p.recordMainHost(ctx); err != nil {
+			return err
+		}
+		config.Site, config.LinkList = p.site, linklist.New(p.pool, p.site)
 		generators, err := codes.New(ctx, p.pool, p.log)
 		if err != nil {
 			return err
 		}
 		config.Links = links.New(links.Config{
 			Pool: p.pool, Site: p.site, Policy: policy, Generators: generators, Generator: s.Generator,
-			Passwords: p.passwords, Log: p.log,
+			Passwords: p.passwords, Resolver: s.resolver(), Log: p.log,
 		})
 		if err := p.addStatistics(ctx, &config); err != nil {
 			return err
@@ -93,7 +102,7 @@ func (p *process) addAPI(s APISettings) error {
 
 		config.Webhooks = p.startWebhooks(webhookNetworks)
 		p.work(config.Links.Run)
-		p.private.Handle("GET /traefik", edge.Provider(p.pool))
+		p.private.Handle("GET /traefik", edge.Provider(p.pool, p.site))
 		api.Mount(p.router, config)
 		p.router.All("/app", p.onMainHost)
 		p.router.All("/app/+", p.onMainHost)
@@ -102,11 +111,38 @@ func (p *process) addAPI(s APISettings) error {
 	return nil
 }
 
-func (p *process) onMainHost(c *fiber.Ctx) error {
-	if !p.site.IsMain(string(c.Request().URI().Host())) {
-		return fiber.ErrNotFound
+// recordMainHost stores today's name of the main host, and learns its former ones.
+func (p *process) recordMainHost(ctx context.Context) error {
+	writer := links.New(links.Config{Pool: p.pool, Site: p.site, Log: p.log})
+	if err := writer.RecordMainHost(ctx); fault.KindOf(err) == fault.Conflict {
+		return badSetting("base-url", err)
+	} else if err != nil {
+		return err
 	}
-	return c.Next()
+	names, err := writer.MainHosts(ctx)
+	p.site.Former = slices.DeleteFunc(names, func(name string) bool { return name == link.Hostname(p.site.Host) })
+	return err
+}
+
+// onMainHost keeps the dashboard to the main host. A former name sends the browser there, so that bookmarks,
+// invitations and shared reports survive a move.
+func (p *process) onMainHost(c *fiber.Ctx) error {
+	switch uri := c.Request().URI(); {
+	case p.site.IsMain(string(uri.Host())):
+		return c.Next()
+	case p.site.IsFormer(string(uri.Host())):
+		return c.Redirect(p.site.BaseURL() + string(uri.RequestURI()))
+	}
+	return fiber.ErrNotFound
+}
+
+func (s APISettings) resolver() *net.Resolver {
+	if !s.DNSResolver.IsValid() {
+		return net.DefaultResolver
+	}
+	return &net.Resolver{PreferGo: true, Dial: func(ctx context.Context, network, _ string) (net.Conn, error) {
+		return new(net.Dialer).DialContext(ctx, network, s.DNSResolver.String())
+	}}
 }
 
 func (s APISettings) policy() (link.Policy, error) {

@@ -8,6 +8,10 @@ import (
 	"os"
 	"path/filepath"
 	"time"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"hoplog/internal/command/codes"
 )
 
 // Backup is a complete backup that this release can restore.
@@ -70,12 +74,22 @@ func (s Site) restoreEngines(ctx context.Context, b Backup, database, place stri
 	if err != nil {
 		return err
 	}
-	// The redirectors that were running then are not running here. Workspaces made since then are lost, but their clicks
-	// may come back from Kafka, so no new workspace may get one of their ids.
-	_, err = s.Pool.Exec(ctx, `
-		DELETE FROM journals; DELETE FROM leases; ANALYZE;
+	// The redirectors that were running then are not running here.
+	if _, err = s.Pool.Exec(ctx, `DELETE FROM journals; DELETE FROM leases; ANALYZE`); err != nil {
+		return err
+	}
+	return SkipLostIDs(ctx, s.Pool)
+}
+
+// SkipLostIDs keeps a database that has gone back in time from handing out again what its lost future has handed out:
+// codes, which may be in print, and the ids of workspaces, whose clicks may come back from Kafka.
+func SkipLostIDs(ctx context.Context, pool *pgxpool.Pool) error {
+	_, err := pool.Exec(ctx, `
 		SELECT setval('workspaces_id_seq', greatest(nextval('workspaces_id_seq'), extract(epoch FROM now())::bigint))`)
-	return err
+	if err != nil {
+		return fmt.Errorf("moving the ids of workspaces on: %w", err)
+	}
+	return codes.SkipAhead(ctx, pool)
 }
 
 // checkEmpty returns the name of the ClickHouse database.

@@ -69,48 +69,6 @@ func NotFound(code string) error {
 	return fault.New(fault.NotFound, "this workspace has no link with the code %.100q on that domain", code)
 }
 
-// trimPunctuation drops what a sentence, a chat app or a typist leaves at the end of a link.
-func trimPunctuation(code string) string {
-	return strings.TrimRight(code, `/.,;:!?)]}>'"* `)
-}
-
-// AppendKey appends the look-up key of a code. Every spelling that Match may accept for a code has the code's key,
-// so one filter test, one cache entry and one query answer a visit.
-func AppendKey(key []byte, domain, code string) []byte {
-	key = append(append(key, domain...), '/')
-	for _, c := range []byte(trimPunctuation(code)) {
-		if 'A' <= c && c <= 'Z' {
-			c += 'a' - 'A'
-		}
-		key = append(key, c)
-	}
-	return key
-}
-
-// Key returns the look-up key of a code. The key of the empty code stands for the domain itself.
-func Key(domain, code string) string {
-	return string(AppendKey(make([]byte, 0, 64), domain, code))
-}
-
-// Match picks, among the stored codes that share the visited code's key, the one meant: the exact code, then the
-// exact code without trailing punctuation, then an alias. An alias shares its key with no other code, so it needs no
-// comparison. Match returns an index, or -1.
-func Match[T interface {
-	Spelling() (code string, alias bool)
-}](stored []T, visited string) int {
-	found, trimmed := -1, trimPunctuation(visited)
-	for i, s := range stored {
-		code, alias := s.Spelling()
-		if code == visited {
-			return i
-		}
-		if code == trimmed || alias {
-			found = i
-		}
-	}
-	return found
-}
-
 func invalid(field, format string, args ...any) error {
 	return fault.Field(fault.Invalid, field, format, args...)
 }

@@ -24,6 +24,13 @@ var (
 type Policy struct {
 	schemes []string
 	blocked map[string]bool
+	checked map[string]string
+}
+
+// Accepting returns a policy that takes some addresses as checked already. Each maps to its stored form.
+func (p Policy) Accepting(checked map[string]string) Policy {
+	p.checked = checked
+	return p
 }
 
 // NewPolicy allows the given schemes beside http and https, and refuses the given hosts and their subdomains.
@@ -48,6 +55,9 @@ func NewPolicy(extraSchemes, blockedHosts []string) (Policy, error) {
 
 // Destination returns an address as a browser would read it, or says why no link may lead there.
 func (p Policy) Destination(field, raw string) (string, error) {
+	if href, ok := p.checked[raw]; ok {
+		return href, nil
+	}
 	raw = strings.TrimSpace(raw)
 	switch {
 	case raw == "":

@@ -122,14 +122,6 @@ func listSize(items []string) (size int) {
 	return size
 }
 
-// Domain is a host for short links, other than the main one. It belongs to one workspace.
-type Domain struct {
-	Host        string    `json:"domain" doc:"In its ASCII form." example:"go.example.com"`
-	RootURL     string    `json:"root_url" doc:"Where a visit without a code goes. Empty for the 404 page."`
-	NotFoundURL string    `json:"not_found_url" doc:"Where a visit with an unknown code goes. Empty for the 404 page."`
-	CreatedAt   time.Time `json:"created_at"`
-}
-
 // ETag names this version of this link.
 func (l *Link) ETag() string { return fmt.Sprintf(`"%d-%d"`, l.ID, l.Version) }
 

@@ -19,7 +19,7 @@ type Site struct {
 	Host   string // the main host, with its port if it has one
 	// Guessed means that the operator has not named the main host, so that any name may be it.
 	Guessed bool
-	// Former holds the other names that the main host has had. Only the API's Site has them.
+	// Former holds the other names that the main host has had. The API reads them when it starts.
 	Former []string
 }
 

@@ -13,7 +13,7 @@ func TestPlannedCodesAreFoundAfterTheTableHasGrown(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer planned.file.Close()
+	defer planned.close()
 	add := func(l link.Link) {
 		if err := planned.add(&l); err != nil {
 			t.Fatal(err)

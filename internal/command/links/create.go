@@ -25,38 +25,56 @@ type Draft struct {
 
 	// IdempotencyKey makes a repeat of this draft within a day give the first one's link.
 	IdempotencyKey string `json:"-"`
-	// Ensure accepts a link that already has this Code and URL.
+	// Ensure accepts a link that already has this Code and URL, and the password and options that are given.
 	Ensure bool `json:"-"`
 }
 
 // creation is a checked link on its way into a transaction.
 type creation struct {
+	item
 	link        link.Link
 	generate    codes.Request // used if the link has no code
 	proposals   []string      // codes to try, in order
+	rounds      int           // how often all proposals were taken
 	idempotency idempotency
 	// accepts says whether a link that holds the code already will do. It may be nil.
 	accepts func(existing *link.Link) bool
-	result  *Result
 }
 
 // Create makes links. The error concerns the call as a whole; each link has its own in its Result.
 func (s *Service) Create(ctx context.Context, who account.Principal, drafts []Draft) ([]Result, error) {
-	templates := map[string]link.UTM{}
-	return s.createEach(ctx, len(drafts), false, func(i int) (*creation, error) {
+	passwords, err := newHashes(column(drafts, func(d Draft) string { return d.Password }))
+	if err != nil {
+		return nil, err
+	}
+	templates, creations := map[string]link.UTM{}, make([]*creation, len(drafts))
+	results, err := s.createEach(ctx, who, len(drafts), false, func(i int) (_ *creation, err error) {
 		draft := &drafts[i]
 		if err := s.fillUTM(ctx, who, draft, templates); err != nil {
 			return nil, err
 		}
-		return s.fromDraft(ctx, who, draft)
+		creations[i], err = s.fromDraft(ctx, who, draft, passwords)
+		return creations[i], err
 	})
+	verified := map[[2]string]bool{}
+	for i, result := range results {
+		if result.Err == nil {
+			results[i].Err = s.checkFulfils(ctx, result, &drafts[i], &creations[i].link, verified)
+		}
+	}
+	return results, err
 }
 
 // Import stores links from elsewhere with their exact codes, creation times, click totals and password hashes. It
 // checks them as Create does, except that any reachable code is allowed. A link with no code gets one from the hash
 // generator, so that importing it again finds it. A dry run gives the same results and stores nothing.
 func (s *Service) Import(ctx context.Context, who account.Principal, links []link.Link, dryRun bool) ([]Result, error) {
-	return s.createEach(ctx, len(links), dryRun, func(i int) (*creation, error) {
+	// An import goes on for minutes after its request was let in.
+	var allowed bool
+	if err := s.Pool.QueryRow(ctx, `SELECT has_access($1, $2)`, who.Workspace, who.User).Scan(&allowed); err != nil || !allowed {
+		return nil, cmp.Or[error](err, errShutOut)
+	}
+	return s.createEach(ctx, who, len(links), dryRun, func(i int) (*creation, error) {
 		c := &creation{link: links[i]}
 		l := &c.link
 		l.ID, l.Workspace, l.CreatedBy = 0, who.Workspace, cmp.Or(l.CreatedBy, who.Name)
@@ -76,7 +94,9 @@ func (s *Service) Import(ctx context.Context, who account.Principal, links []lin
 	})
 }
 
-func (s *Service) createEach(ctx context.Context, n int, dryRun bool, prepare func(int) (*creation, error)) ([]Result, error) {
+func (s *Service) createEach(
+	ctx context.Context, who account.Principal, n int, dryRun bool, prepare func(int) (*creation, error),
+) ([]Result, error) {
 	if err := checkBatch(n); err != nil {
 		return nil, err
 	}
@@ -92,13 +112,14 @@ func (s *Service) createEach(ctx context.Context, n int, dryRun bool, prepare fu
 			creations = append(creations, c)
 		}
 	}
-	if err := s.submit(ctx, creations, dryRun); err != nil {
+	next := func(pending []*creation) (*job, error) { return s.createJob(ctx, pending, dryRun) }
+	if err := settle(ctx, s, who.Workspace, creations, next); err != nil {
 		return nil, err
 	}
 	return results, nil
 }
 
-func (s *Service) fromDraft(ctx context.Context, who account.Principal, d *Draft) (c *creation, err error) {
+func (s *Service) fromDraft(ctx context.Context, who account.Principal, d *Draft, passwords hashes) (c *creation, err error) {
 	c = &creation{link: link.Link{Workspace: who.Workspace, CreatedBy: who.Name, Settings: d.Settings}}
 	l := &c.link
 	if err := s.Policy.Check(&l.Settings); err != nil {
@@ -118,7 +139,7 @@ func (s *Service) fromDraft(ctx context.Context, who account.Principal, d *Draft
 	if err != nil {
 		return nil, err
 	}
-	l.PasswordHash, err = s.hashPassword(ctx, d.Password)
+	l.PasswordHash, err = s.hash(ctx, who.Workspace, passwords, d.Password)
 	return c, err
 }
 

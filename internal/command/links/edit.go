@@ -1,10 +1,10 @@
 package links
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -14,13 +14,6 @@ import (
 	"hoplog/internal/fault"
 	"hoplog/internal/link"
 )
-
-// Ref names a link as an API client does.
-type Ref struct {
-	Code    string `json:"code"`
-	Domain  string `json:"domain,omitzero" doc:"The main host by default."`
-	IfMatch string `json:"if_match,omitzero" doc:"An ETag. If the link has changed since, nothing is done."`
-}
 
 // Form is the document that an edit patches.
 type Form struct {
@@ -39,120 +32,90 @@ type Edit struct {
 
 // Edit changes links. The error concerns the call as a whole; each link has its own in its Result.
 func (s *Service) Edit(ctx context.Context, who account.Principal, edits []Edit) ([]Result, error) {
-	refs := column(edits, func(e Edit) Ref { return e.Ref })
-	return s.changeEach(ctx, who, refs, func(i int) (change, error) { return s.editor(ctx, who, edits[i].Patch) })
-}
-
-// Delete removes links. Their codes stay with the workspace. Each Result has the link as it was.
-func (s *Service) Delete(ctx context.Context, who account.Principal, refs []Ref) ([]Result, error) {
-	return s.changeEach(ctx, who, refs, func(int) (change, error) { return deleteLink, nil })
-}
-
-func deleteLink(_ context.Context, u *unit, old *link.Link) (*link.Link, error) {
-	u.replace(old, nil)
-	return old, nil
-}
-
-// change acts on a link whose keys are loaded, and returns the link to answer with.
-type change func(ctx context.Context, u *unit, old *link.Link) (*link.Link, error)
-
-// changeEach prepares each change before it takes the lock, since hashing a password is slow.
-func (s *Service) changeEach(ctx context.Context, who account.Principal, refs []Ref, prepare func(int) (change, error)) ([]Result, error) {
-	if err := checkBatch(len(refs)); err != nil {
-		return nil, err
+	patches, unreadable := make([]patch, len(edits)), make([]error, len(edits))
+	for i, e := range edits {
+		patches[i], unreadable[i] = readPatch(e.Patch)
 	}
-	results, changes, domains := make([]Result, len(refs)), make([]change, len(refs)), make([]string, len(refs))
-	var keys []string
-	for i, ref := range refs {
-		var err error
-		if domains[i], err = s.Site.Locate(ref.Domain, ref.Code); err == nil {
-			keys = append(keys, link.Key(domains[i], ref.Code))
-			changes[i], err = prepare(i)
-		}
-		if results[i].Err = err; err != nil && !isRefusal(err) {
-			return nil, err
-		}
-	}
-	err := s.write(ctx, func(ctx context.Context, u *unit) error {
-		if err := u.load(ctx, keys...); err != nil {
-			return err
-		}
-		for i, ref := range refs {
-			result := &results[i]
-			if result.Err != nil {
-				continue
-			}
-			switch old := u.find(domains[i], ref.Code); {
-			case old == nil || old.Workspace != who.Workspace:
-				result.Err = link.NotFound(ref.Code)
-			case !matches(ref.IfMatch, old):
-				result.Err = fault.New(fault.Stale, "someone has changed the link since you read it")
-			default:
-				if result.Err = u.load(ctx, keysOf(old)...); result.Err == nil {
-					result.Link, result.Err = changes[i](ctx, u, old)
-				}
-			}
-			if result.Err != nil && !isRefusal(result.Err) {
-				return result.Err
-			}
-		}
-		return nil
-	})
+	passwords, err := newHashes(column(patches, func(p patch) string { return p.form.Password }))
 	if err != nil {
 		return nil, err
 	}
-	return results, nil
+	refs := column(edits, func(e Edit) Ref { return e.Ref })
+	return s.changeEach(ctx, who, refs, func(i int) (change, error) {
+		if unreadable[i] != nil {
+			return nil, unreadable[i]
+		}
+		return s.editor(ctx, who, &patches[i], passwords)
+	})
 }
 
-// matches also accepts the weak form of the ETag, which is what a compressing proxy passes on.
-func matches(ifMatch string, l *link.Link) bool {
-	return ifMatch == "" || strings.TrimSpace(ifMatch) == "*" || strings.Contains(ifMatch, l.ETag())
-}
-
-func (s *Service) editor(ctx context.Context, who account.Principal, patch json.RawMessage) (change, error) {
-	var extras struct {
-		Password    json.RawMessage `json:"password"`
-		UTMTemplate string          `json:"utm_template"`
-	}
-	var text string
-	if json.Unmarshal(patch, &extras) != nil || (extras.Password != nil && json.Unmarshal(extras.Password, &text) != nil) {
-		return nil, errNotAPatch
-	}
-	hash, err := s.hashPassword(ctx, text)
-	var template link.UTM
-	if err == nil && extras.UTMTemplate != "" {
-		template, err = s.template(ctx, who, extras.UTMTemplate)
-	}
-	return func(ctx context.Context, u *unit, old *link.Link) (*link.Link, error) {
-		if err := old.CheckWhole(); err != nil {
-			return nil, err
-		}
-		base := *old
-		if extras.UTMTemplate != "" {
-			base.UTM = template
-		}
-		if extras.Password != nil {
-			base.PasswordHash = hash
-		}
-		edited, err := s.patched(base, patch)
-		if err != nil {
-			return nil, err
-		}
-		return u.edit(ctx, who, old, edited)
-	}, err
+// patch is a merge patch, and what can be read from it without the link.
+type patch struct {
+	raw          json.RawMessage
+	form         Form
+	setsPassword bool // also to none
 }
 
 var errNotAPatch = fault.New(fault.Invalid, "the patch must be a JSON object with a link's fields")
 
+func readPatch(raw json.RawMessage) (patch, error) {
+	p := patch{raw: raw}
+	var given struct {
+		Password json.RawMessage `json:"password"`
+	}
+	if json.Unmarshal(raw, &p.form) != nil || json.Unmarshal(raw, &given) != nil {
+		return patch{}, errNotAPatch
+	}
+	p.setsPassword = given.Password != nil
+	return p, nil
+}
+
+// editor does the slow parts of an edit, hashing a password and parsing addresses, and returns the rest.
+func (s *Service) editor(ctx context.Context, who account.Principal, p *patch, passwords hashes) (change, error) {
+	hash, err := s.hash(ctx, who.Workspace, passwords, p.form.Password)
+	var template link.UTM
+	if err == nil && p.form.UTMTemplate != "" {
+		template, err = s.template(ctx, who, p.form.UTMTemplate)
+	}
+	if err != nil {
+		return nil, err
+	}
+	checked := map[string]string{}
+	for _, d := range p.form.Destinations() {
+		if href, err := s.Policy.Destination(d.Field, *d.URL); err == nil {
+			checked[*d.URL] = href
+		}
+	}
+	return func(ctx context.Context, u *unit, old *link.Link) (*link.Link, error) {
+		base := *old
+		if p.form.UTMTemplate != "" {
+			base.UTM = template
+		}
+		if p.setsPassword {
+			base.PasswordHash = hash
+		}
+		// The link's own addresses pass too, so that one whose host has been blocked since can still be turned off.
+		for _, d := range old.Destinations() {
+			checked[*d.URL] = *d.URL
+		}
+		defer clear(checked)
+		edited, err := patched(s.Policy.Accepting(checked), base, p.raw)
+		if err != nil {
+			return nil, err
+		}
+		return u.edit(ctx, who, old, edited)
+	}, nil
+}
+
 // patched returns a checked copy of a link with a patch applied.
-func (s *Service) patched(l link.Link, patch json.RawMessage) (*link.Link, error) {
+func patched(policy link.Policy, l link.Link, patch json.RawMessage) (*link.Link, error) {
 	var form Form
 	merged, err := jsonpatch.MergePatch(toJSON(Form{Codes: l.Codes, Settings: l.Settings}), patch)
 	if err != nil || json.Unmarshal(merged, &form) != nil {
 		return nil, errNotAPatch
 	}
 	l.Settings = form.Settings
-	return &l, cmp.Or(s.Policy.Check(&l.Settings), setCodes(&l, form.Code, form.Codes))
+	return &l, cmp.Or(l.CheckWhole(), policy.Check(&l.Settings), setCodes(&l, form.Code, form.Codes))
 }
 
 // setCodes gives a link its new list of codes, with the one to show, if any, in front. Those it did not have are aliases.
@@ -162,8 +125,8 @@ func setCodes(l *link.Link, shown string, codes []string) error {
 		rest := slices.DeleteFunc(slices.Clone(codes), func(code string) bool { return code == shown || respelled(code) })
 		codes = append([]string{shown}, rest...)
 	}
-	if len(codes) == 0 {
-		return fault.Field(fault.Invalid, "codes", "needs at least one code")
+	if len(codes) == 0 || len(codes) > link.MaxCodes {
+		return fault.Field(fault.Invalid, "codes", "needs 1 to %d codes", link.MaxCodes)
 	}
 	var aliases []string
 	for _, code := range codes {
@@ -189,20 +152,28 @@ func (u *unit) edit(ctx context.Context, who account.Principal, old, edited *lin
 	if len(changes) == 0 {
 		return old, nil
 	}
-	u.wantHosts(edited)
-	if err := u.load(ctx, keysOf(edited)...); err != nil {
+	u.wantHostsOf(edited)
+	if err := u.load(ctx, appendRivalKeys(nil, edited.Domain, edited.Codes)...); err != nil {
 		return nil, err
 	}
-	if _, err := u.checkCodes(edited); err != nil {
+	if _, err := u.checkCodes(ctx, edited); err != nil {
 		return nil, err
 	}
-	if err := u.checkLoops(ctx, edited); err != nil {
-		return nil, err
+	sameURL := func(a, b link.Destination) bool { return *a.URL == *b.URL }
+	if !slices.Equal(old.Codes, edited.Codes) || !slices.EqualFunc(old.Destinations(), edited.Destinations(), sameURL) {
+		if err := u.checkLoops(ctx, edited); err != nil {
+			return nil, err
+		}
 	}
+	u.revise(who.Name, old, edited, changes)
+	return edited, nil
+}
+
+// revise stores a checked link as the next version of an old one.
+func (u *unit) revise(actor string, old, edited *link.Link, changes map[string]link.Change) {
 	edited.Version, edited.UpdatedAt = old.Version+1, u.now
 	u.replace(old, edited)
-	u.edits = append(u.edits, edit{edited.ID, link.Edit{Version: edited.Version, At: u.now, Actor: who.Name, Changes: changes}})
-	return edited, nil
+	u.edits = append(u.edits, edit{edited.ID, link.Edit{Version: edited.Version, At: u.now, Actor: actor, Changes: changes}})
 }
 
 // edit is a row of the link_edits table.
@@ -211,14 +182,19 @@ type edit struct {
 	link.Edit
 }
 
+// fields returns the JSON of each field that a value does not omit.
+func fields(value any) (byName map[string]json.RawMessage) {
+	_ = json.Unmarshal(toJSON(value), &byName)
+	return byName
+}
+
 func diff(old, edited *link.Link) map[string]link.Change {
-	var from, to map[string]any
-	_ = json.Unmarshal(toJSON(Form{Codes: old.Codes, Settings: old.Settings}), &from)
-	_ = json.Unmarshal(toJSON(Form{Codes: edited.Codes, Settings: edited.Settings}), &to)
+	from := fields(Form{Codes: old.Codes, Settings: old.Settings})
+	to := fields(Form{Codes: edited.Codes, Settings: edited.Settings})
 	changes := map[string]link.Change{}
-	for _, side := range []map[string]any{from, to} {
+	for _, side := range []map[string]json.RawMessage{from, to} {
 		for field := range side {
-			if !reflect.DeepEqual(from[field], to[field]) {
+			if !bytes.Equal(from[field], to[field]) {
 				changes[field] = link.Change{From: from[field], To: to[field]}
 			}
 		}

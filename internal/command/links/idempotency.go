@@ -13,6 +13,8 @@ import (
 
 const maxIdempotencyKey = 255
 
+var errKeyReused = fault.Field(fault.Invalid, "Idempotency-Key", "was already used for a different request")
+
 // idempotency identifies a request, so that its retries make no second link. The zero value means none.
 type idempotency struct {
 	key         string
@@ -28,7 +30,7 @@ func idempotencyOf(d *Draft) (idempotency, error) {
 	}
 	request := *d
 	if request.Password != "" {
-		request.Password = "set" // a fast hash of the password would be easy to reverse
+		request.Password = "set" // a fast hash of the password would be easy to reverse; checkFulfils compares it
 	}
 	sum := sha256.Sum256(toJSON(request))
 	return idempotency{key: d.IdempotencyKey, fingerprint: hex.EncodeToString(sum[:16])}, nil
@@ -94,14 +96,11 @@ func (a answers) once(ctx context.Context, c *creation, create func() Result) Re
 		return result
 	}
 	if given.fingerprint != c.idempotency.fingerprint {
-		return Result{Err: fault.Field(fault.Invalid, "Idempotency-Key", "was already used for a different request")}
+		return Result{Err: errKeyReused}
 	}
-	u.wantLinks(given.link)
-	if err := u.flush(ctx); err != nil {
-		return Result{Err: err}
+	l, err := u.link(ctx, given.link)
+	if err == nil && l == nil {
+		err = fault.Field(fault.Conflict, "Idempotency-Key", "made a link that has since been deleted")
 	}
-	if u.links[given.link] == nil {
-		return Result{Err: fault.Field(fault.Conflict, "Idempotency-Key", "made a link that has since been deleted")}
-	}
-	return Result{Link: u.links[given.link], Created: true}
+	return Result{Link: l, Created: err == nil, Err: err}
 }

@@ -28,8 +28,8 @@ const linkRows = `
 
 const updateLinks = `
 	UPDATE links SET updated_at = edited.updated_at, version = edited.version, archived = edited.archived,
-		codes = edited.codes, aliases = edited.aliases, url = edited.url, title = edited.title, tags = edited.tags,
-		options = edited.options, password_hash = edited.password_hash, terms = edited.terms
+		domain = edited.domain, codes = edited.codes, aliases = edited.aliases, url = edited.url, title = edited.title,
+		tags = edited.tags, options = edited.options, password_hash = edited.password_hash, terms = edited.terms
 	FROM (` + linkRows + `) AS edited WHERE links.id = edited.id`
 
 const codeRows = `
@@ -59,9 +59,8 @@ func (u *unit) commit(ctx context.Context) error {
 			string(toJSON(u.edits)))
 	}
 	if len(deleted) > 0 {
-		u.batch.Queue(`
-			WITH edits AS (DELETE FROM link_edits WHERE link_id = ANY($1)), caps AS (DELETE FROM link_caps WHERE link_id = ANY($1))
-			DELETE FROM links WHERE id = ANY($1)`, deleted)
+		u.batch.Queue(`WITH caps AS (DELETE FROM link_caps WHERE link_id = ANY($1)) DELETE FROM links WHERE id = ANY($1)`,
+			deleted)
 	}
 	u.storeCodes(false, `INSERT INTO codes SELECT * FROM `+codeRows)
 	u.storeCodes(true, `
@@ -126,9 +125,9 @@ func (u *unit) storeCodes(stored bool, sql string) {
 		u.batch.Queue(sql,
 			column(rows, func(r *codeRow) int64 { return int64(r.workspace) }),
 			column(rows, func(r *codeRow) int64 { return int64(r.link) }),
-			column(rows, func(r *codeRow) bool { return r.alias }),
+			column(rows, func(r *codeRow) bool { return r.Alias }),
 			column(rows, func(r *codeRow) string { return r.key }),
-			column(rows, func(r *codeRow) string { return r.code }))
+			column(rows, func(r *codeRow) string { return r.Text }))
 	}
 }
 

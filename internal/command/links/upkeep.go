@@ -34,11 +34,14 @@ func (s *Service) mergeTerms(ctx context.Context) {
 	}
 }
 
-// tidy forgets old idempotency keys and changes.
+// tidy forgets old idempotency keys and changes, and any history that a deleted link has left behind.
 func (s *Service) tidy(ctx context.Context) {
 	outage := background.Outage{Log: s.Log, What: "removing old changes"}
 	for more := true; more; more = background.Sleep(ctx, time.Hour) {
 		_, err := s.Pool.Exec(ctx, `DELETE FROM idempotency_keys WHERE created_at < now() - interval '24 hours'`)
+		if err == nil {
+			_, err = s.Pool.Exec(ctx, `DELETE FROM link_edits WHERE NOT EXISTS (SELECT FROM links WHERE id = link_id)`)
+		}
 		if err == nil {
 			err = feed.Trim(ctx, s.Pool)
 		}

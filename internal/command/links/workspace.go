@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
 
 	"hoplog/internal/account"
 	"hoplog/internal/fault"
@@ -12,10 +13,9 @@ import (
 	"hoplog/internal/platform/feed"
 )
 
-// SetWorkspaceDisabled turns all of a workspace's links off, so that they answer 410, or on again. It needs only the
-// Pool of the Config, and works without Run.
+// SetWorkspaceDisabled turns all of a workspace's links off, so that they answer 410, or on again.
 func (s *Service) SetWorkspaceDisabled(ctx context.Context, workspace uint64, disabled bool) error {
-	return s.write(ctx, func(ctx context.Context, u *unit) error {
+	return s.write(ctx, 0, func(ctx context.Context, u *unit) error {
 		var enforced, exists bool
 		feed.Enforced(u.batch, feed.DisabledWorkspaces, &enforced)
 		u.batch.Queue(`
@@ -39,9 +39,12 @@ func (s *Service) SetWorkspaceDisabled(ctx context.Context, workspace uint64, di
 }
 
 // DeleteWorkspaceLinks deletes a workspace's links, domains and UTM templates. Its codes never pass to anybody else.
-// Disable the workspace first, so that it adds nothing meanwhile. After a failure, a second call does the rest. It needs
-// only the Pool of the Config, and works without Run.
+// Disable the workspace first, so that it adds nothing meanwhile. After a failure, a second call does the rest.
 func (s *Service) DeleteWorkspaceLinks(ctx context.Context, workspace uint64) error {
+	_, err := s.Pool.Exec(ctx, `DELETE FROM link_edits USING links WHERE id = link_id AND workspace_id = $1`, workspace)
+	if err != nil {
+		return fmt.Errorf("deleting the history of a workspace's links: %w", err)
+	}
 	if err := s.eachLink(ctx, workspace, nil, deleteLink); err != nil {
 		return err
 	}
@@ -65,39 +68,54 @@ func (s *Service) DeleteWorkspaceLinks(ctx context.Context, workspace uint64) er
 	return nil
 }
 
-// eachLink applies a change to all of a workspace's links, or to those on one domain, a few hundred in each
-// transaction. The change must take the link out of that set.
+// eachLink applies a change to all of a workspace's links, or to those on one domain, in as many transactions as that
+// takes. A link that is created, archived or brought back meanwhile may be missed.
 func (s *Service) eachLink(ctx context.Context, workspace uint64, domain *string, apply change) error {
+	w := writer{service: s, workspace: workspace}
+	defer w.await()
+	var last struct {
+		archived bool
+		created  pgtype.Timestamptz
+		id       uint64
+	}
+	last.created = pgtype.Timestamptz{InfinityModifier: pgtype.NegativeInfinity, Valid: true}
 	for {
+		var ids []uint64
 		rows, _ := s.Pool.Query(ctx, `
-			SELECT id FROM links WHERE workspace_id = $1 AND domain = coalesce($2, domain) LIMIT 200`, workspace, domain)
-		ids, err := pgx.CollectRows(rows, pgx.RowTo[uint64])
+			SELECT archived, created_at, id FROM links
+			WHERE workspace_id = $1 AND domain = coalesce($2, domain) AND (archived, created_at, id) > ($3, $4, $5)
+			ORDER BY archived, created_at, id LIMIT $6`, workspace, domain, last.archived, last.created, last.id, MaxBatch)
+		_, err := pgx.ForEachRow(rows, []any{&last.archived, &last.created, &last.id}, func() error {
+			ids = append(ids, last.id)
+			return nil
+		})
 		if err != nil || len(ids) == 0 {
 			return err
 		}
-		_, err = s.transact(ctx, func(ctx context.Context, u *unit) error {
-			u.wantLinks(ids...)
-			if err := u.flush(ctx); err != nil {
+		for len(ids) > 0 {
+			err := w.run(ctx, &job{work: func(ctx context.Context, u *unit) (err error) {
+				ids, err = u.applyToSome(ctx, workspace, ids, apply)
+				return err
+			}})
+			if err != nil {
 				return err
 			}
-			for _, id := range ids {
-				if l := u.links[id]; l != nil {
-					if err := u.load(ctx, keysOf(l)...); err != nil {
-						return err
-					}
-					if _, err := apply(ctx, u, l); err != nil {
-						return err
-					}
-				}
-			}
-			return nil
-		})
-		if err != nil {
-			return err
 		}
 	}
 }
 
-// announceHost makes redirectors read again what a host name serves. The empty name stands for the main host, and for
-// the list of disabled workspaces.
-func (u *unit) announceHost(host string) { u.changedKeys = append(u.changedKeys, link.Key(host, "")) }
+// applyToSome changes links until the workspace has used up its share of the transaction, and returns the ids left.
+func (u *unit) applyToSome(ctx context.Context, workspace uint64, ids []uint64, apply change) ([]uint64, error) {
+	u.wantWorkspaces(workspace)
+	err := u.prefetchLinks(ctx, ids...)
+	u.wantForChange(workspace)
+	for err == nil && len(ids) > 0 && u.within(workspace, func() {
+		var l *link.Link
+		if l, err = u.link(ctx, ids[0]); l != nil {
+			_, err = u.apply(ctx, apply, l)
+		}
+	}) {
+		ids = ids[1:]
+	}
+	return ids, err
+}

@@ -198,7 +198,7 @@ func TestCountsBelongToTheLinkNotItsCode(t *testing.T) {
 	w.Delete("/api/v1/urls/" + reused).Want(http.StatusNoContent)
 	w.Create(rig.JSON{"url": page, "code": reused})
 
-	w.Post("/api/v1/domains", rig.JSON{"domain": host}).Want(http.StatusCreated)
+	w.AddDomain(rig.JSON{"domain": host})
 	w.Create(rig.JSON{"url": page, "code": reused, "domain": host})
 	visit(reused, 1, "Host", host)
 

@@ -156,11 +156,11 @@ func TestMaxLengthShrinksTheCodeOrSaysWhatIsPossible(t *testing.T) {
 func TestAFullCodeSpaceIsAClearError(t *testing.T) {
 	c := rig.Up(t)
 	w, domain := c.Workspace(t), unique("full")+".test"
-	w.Post("/api/v1/domains", rig.JSON{"domain": domain}).Want(201)
+	w.AddDomain(rig.JSON{"domain": domain})
 	// Aliases take every spelling of their letters, so these rows take all 62^4 codes.
 	_, err := c.Pool.Exec(t.Context(), `
 		WITH letters AS (SELECT regexp_split_to_table('0123456789abcdefghijklmnopqrstuvwxyz', '') AS l)
-		INSERT INTO codes SELECT $1, NULL, true, $2 || '/' || a.l || b.l || c.l || d.l, ''
+		INSERT INTO codes SELECT $1, NULL, true, $2 || '/' || a.l || b.l || c.l || d.l, a.l || b.l || c.l || d.l
 		FROM letters a, letters b, letters c, letters d ORDER BY (a.l || b.l || c.l || d.l) COLLATE "C"`, w.ID, domain)
 	testenv.Must(t, err)
 	refused(t, w.Post(urls, rig.JSON{"url": "example.com", "domain": domain, "code_length": 4}), 409, "code_length")

@@ -14,7 +14,7 @@ import (
 // A sh block defines functions. In a console block, each command is followed by its output, in which … is any text.
 func TestTheExamplesInTheDocsGiveTheOutputShown(t *testing.T) {
 	c := rig.Up(t)
-	env := append(rig.Environ(), "HOPLOG="+c.BaseURL, "KEY="+c.Workspace(t).Key)
+	env := append(rig.Environ(), "HOPLOG="+c.BaseURL, "KEY="+c.Admin.Key)
 	var functions []byte
 	for _, page := range []string{"api.md", "links.md"} {
 		text, err := os.ReadFile("../../../docs/" + page)

@@ -13,7 +13,7 @@ func TestTheSameCodeOnTwoDomainsIsTwoLinks(t *testing.T) {
 	rig.Both(t, func(t *testing.T, c *rig.Cluster) {
 		w, a, b := c.Workspace(t), unique("a")+".test", unique("b")+".test"
 		for _, domain := range []string{a, b} {
-			w.Post(domains, rig.JSON{"domain": domain}).Want(201)
+			w.AddDomain(rig.JSON{"domain": domain})
 			w.Put(urls+"/go?domain="+domain, rig.JSON{"url": "https://example.com/" + domain}).Want(201)
 		}
 		w.Visit("go", "Host", b+":443").WantRedirect("https://example.com/" + b)
@@ -27,7 +27,9 @@ func TestTheSameCodeOnTwoDomainsIsTwoLinks(t *testing.T) {
 
 func TestAnInternationalDomainIsOneDomainInBothSpellings(t *testing.T) {
 	w := configured(t).Workspace(t)
-	same(t, "stored", w.Post(domains, rig.JSON{"domain": "Bücher.example"}).Want(201).JSON()["domain"], "xn--bcher-kva.example")
+	pending := claim(w, "Bücher.example")
+	same(t, "stored", pending.Host, "xn--bcher-kva.example")
+	w.Prove(pending)
 	refused(t, w.Post(domains, rig.JSON{"domain": "xn--bcher-kva.example"}), 409, "domain")
 	code := w.Create(rig.JSON{"url": "https://example.com/", "domain": "bücher.example"})
 	w.Visit(code, "Host", "xn--bcher-kva.example").WantRedirect("https://example.com/")
@@ -39,7 +41,7 @@ func TestAnInternationalDomainIsOneDomainInBothSpellings(t *testing.T) {
 func TestADomainBelongsToOneWorkspace(t *testing.T) {
 	c := configured(t)
 	w, other, domain := c.Workspace(t), c.Workspace(t), unique("own")+".test"
-	w.Post(domains, rig.JSON{"domain": domain}).Want(201)
+	w.AddDomain(rig.JSON{"domain": domain})
 	refused(t, other.Post(domains, rig.JSON{"domain": domain}), 409, "domain")
 	refused(t, other.Post(urls, rig.JSON{"url": "example.com", "domain": domain}), 422, "domain")
 	refused(t, other.Post(domains, rig.JSON{"domain": "s.test"}), 409, "domain")
@@ -51,14 +53,14 @@ func TestADomainBelongsToOneWorkspace(t *testing.T) {
 	refused(t, w.Delete(domains+"/"+domain), 409, "domain")
 	w.Delete(urls + "/" + code + "?domain=" + domain).Want(204)
 	w.Delete(domains + "/" + domain).Want(204)
-	other.Post(domains, rig.JSON{"domain": domain}).Want(201)
+	other.AddDomain(rig.JSON{"domain": domain})
 	refused(t, other.Post(urls, rig.JSON{"url": "example.com", "domain": domain, "code": code}), 409, "code")
 }
 
 func TestEachDomainHasItsOwnRootAndNotFoundDestination(t *testing.T) {
 	w, domain := configured(t).Workspace(t), unique("roots")+".test"
 	w.Visit("").WantRedirect("https://example.com/home")
-	w.Post(domains, rig.JSON{"domain": domain, "root_url": "example.com/root"}).Want(201)
+	w.AddDomain(rig.JSON{"domain": domain, "root_url": "example.com/root"})
 	w.Visit("", "Host", domain).WantRedirect("https://example.com/root")
 	w.Visit("missing", "Host", domain).Want(404)
 	w.Visit("app/", "Host", domain).Want(404)

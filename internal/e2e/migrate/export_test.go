@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"hoplog/internal/e2e/rig"
+	"hoplog/internal/link"
 	"hoplog/internal/testenv"
 )
 
@@ -38,7 +39,7 @@ func portable(w rig.Workspace) map[string]rig.JSON {
 func TestNDJSONReproducesEveryLinkOnAnEmptyServer(t *testing.T) {
 	from, to := rig.Up(t).Workspace(t), second(t).Workspace(t)
 	const domain = "round.trip.test"
-	from.Post("/api/v1/domains", rig.JSON{"domain": domain, "root_url": "https://example.net/home"}).Want(http.StatusCreated)
+	from.AddDomain(rig.JSON{"domain": domain, "root_url": "https://example.net/home"})
 	from.Create(rig.JSON{"url": "https://example.net/a%2fb?c+d#e", "title": `Say "hi", Zoë`, "tags": []string{"a, b", "=c"}})
 	from.Create(rig.JSON{
 		"url": "https://example.net/all", "code": "everything", "domain": domain, "archived": true, "redirect_status": 308,
@@ -60,9 +61,14 @@ func TestNDJSONReproducesEveryLinkOnAnEmptyServer(t *testing.T) {
 	dry := importFile(to, copied, "dry_run=true")
 	wantEqual(t, "domains after the dry run", to.Get("/api/v1/domains").JSON()["items"], []any{})
 	report := importFile(to, copied, "")
-	wantTally(t, report, 8, 0, 0)
+	wantTally(t, report, 7, 0, 1) // the link on the domain waits for the proof
+	wantText(t, fmt.Sprint(report.Notes, report.Rejections), "is added as pending", "is not live yet")
 	report.DryRun = true
 	wantEqual(t, "the dry run's report", dry, report)
+	var added struct{ Items []link.Domain }
+	to.Get("/api/v1/domains").Decode(&added)
+	to.Prove(added.Items[0])
+	wantTally(t, importFile(to, copied, ""), 1, 7, 0)
 	wantEqual(t, "the links", portable(to), portable(from))
 	before := allLinks(to)
 	wantTally(t, importFile(to, copied, ""), 0, 8, 0)
@@ -76,6 +82,15 @@ func TestNDJSONReproducesEveryLinkOnAnEmptyServer(t *testing.T) {
 	visitor.Post("/locked", "password=guess", "Content-Type", "application/x-www-form-urlencoded").Want(http.StatusForbidden)
 	unlocked := visitor.Post("/locked", "password=open+sesame", "Content-Type", "application/x-www-form-urlencoded")
 	wantEqual(t, "where the password leads", unlocked.Location(), "https://example.net/secret")
+}
+
+func TestTheOperatorsImportAddsItsDomainsAtOnce(t *testing.T) {
+	w := rig.Workspace{Caller: second(t).Admin.For(t)}
+	const file = `{"hoplog":1,"kind":"domain","domain":"operators.test"}
+{"hoplog":1,"kind":"link","domain":"operators.test","codes":["a"],"url":"https://example.net/"}`
+	wantTally(t, importFile(w, file, "dry_run=true"), 1, 0, 0)
+	wantTally(t, importFile(w, file, ""), 1, 0, 0)
+	second(t).API.Visitor().For(t).Get("/a", "Host", "operators.test").WantRedirect("https://example.net/")
 }
 
 func TestCSVRunsNoFormulaAndImportsAsItWas(t *testing.T) {

@@ -47,7 +47,7 @@ func wantText(t *testing.T, text string, parts ...string) {
 // ownDomain gives the workspace a domain, on which a test has all codes to itself.
 func ownDomain(w rig.Workspace) string {
 	host := fmt.Sprintf("w%d.test", w.ID)
-	w.Post("/api/v1/domains", rig.JSON{"domain": host}).Want(http.StatusCreated)
+	w.AddDomain(rig.JSON{"domain": host})
 	return host
 }
 

@@ -113,7 +113,7 @@ func TestARowGoesToItsOwnDomainOnlyIfTheWorkspaceHasIt(t *testing.T) {
 	c := rig.Up(t)
 	w, other := c.Workspace(t), c.Workspace(t)
 	own, others := ownDomain(w), ownDomain(other)
-	w.Post("/api/v1/domains", rig.JSON{"domain": "chosen." + own}).Want(http.StatusCreated)
+	w.AddDomain(rig.JSON{"domain": "chosen." + own})
 	list := fmt.Sprintf("short url,url\n%s/a,example.net/a\nhttps://%s/b,example.net/b\n", strings.ToUpper(own), others)
 
 	w.Post("/api/v1/imports?domain="+others, list).Want(http.StatusUnprocessableEntity)

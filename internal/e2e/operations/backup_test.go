@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -26,6 +27,22 @@ func awaitStat(t *testing.T, api rig.Caller, code, field string, want int64) {
 	})
 }
 
+// generate returns 1,000 new codes of each generator that counts.
+func generate(t *testing.T, api rig.Caller, length int) (codes []string) {
+	t.Helper()
+	for _, generator := range []string{"counter", "sequential", "snowflake-compact"} {
+		item := rig.JSON{"url": destination, "generator": generator, "code_length": length, "archived": true}
+		var created struct{ Items []struct{ Code string } }
+		api.Post("/api/v1/urls:batch", rig.JSON{"items": slices.Repeat([]rig.JSON{item}, 1000)}).Want(http.StatusOK).Decode(&created)
+		for _, l := range created.Items {
+			if codes = append(codes, l.Code); l.Code == "" {
+				t.Fatalf("the %s generator has failed", generator)
+			}
+		}
+	}
+	return codes
+}
+
 func TestRestoreGivesBackLinksAccountsAndStatistics(t *testing.T) {
 	old, ctx := rig.Up(t), t.Context()
 	w := old.Workspace(t)
@@ -39,12 +56,14 @@ func TestRestoreGivesBackLinksAccountsAndStatistics(t *testing.T) {
 	owner.Stdin = strings.NewReader(login["password"].(string))
 	run(t, owner)
 
+	generate(t, w.Caller, 7) // so that the backup holds some counters, and lacks those of other lengths
 	backup := filepath.Join(t.TempDir(), "it's a backup")
 	run(t, old.Command(ctx, "hoplog", "backup", backup, "--data", old.API.Dir))
 	refuse(t, old.Command(ctx, "hoplog", "backup", backup, "--data", old.API.Dir), "is not empty")
 	refuse(t, old.Command(ctx, "hoplog", "backup", backup+"2", "--data", t.TempDir()), "found no Hoplog")
 
 	lost := old.Workspace(t)
+	printed := slices.Concat(generate(t, w.Caller, 7), generate(t, w.Caller, 8))
 
 	dir := t.TempDir()
 	data := filepath.Join(dir, "hoplog") // where the rig's `hoplog up` looks
@@ -67,6 +86,11 @@ func TestRestoreGivesBackLinksAccountsAndStatistics(t *testing.T) {
 	restored.Admin.For(t).Get("/api/v1/urls").Want(http.StatusOK)
 	if fresh := restored.Workspace(t); fresh.ID <= lost.ID {
 		t.Errorf("the new workspace %d could get the clicks of the lost workspace %d", fresh.ID, lost.ID)
+	}
+	for _, code := range slices.Concat(generate(t, api, 7), generate(t, api, 8)) {
+		if slices.Contains(printed, code) {
+			t.Fatalf("the code %s was issued before the restore, and again after it", code)
+		}
 	}
 	if answer := restored.Client("").For(t).Post("/api/v1/session", login, "Sec-Fetch-Site", "same-origin"); answer.Status >= 300 {
 		t.Errorf("signing in: %s", answer)

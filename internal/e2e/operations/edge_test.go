@@ -147,7 +147,7 @@ func (e *edge) testCertificates(t *testing.T) {
 	}
 	uncertified("stranger.test")
 	uncertified("brand.test")
-	w.Post("/api/v1/domains", rig.JSON{"domain": "brand.test"}).Want(http.StatusCreated)
+	w.AddDomain(rig.JSON{"domain": "brand.test"})
 	code := w.Create(rig.JSON{"url": destination, "domain": "brand.test"})
 	testenv.Eventually(t, func() error { return b.want(ctx, "https://brand.test/"+code, http.StatusFound) })
 	uncertified("stranger.test")

@@ -43,9 +43,9 @@ func (c *Cluster) Command(ctx context.Context, program string, args ...string) *
 	return cmd
 }
 
-// Environ returns this process's environment without its Hoplog settings.
+// Environ returns this process's environment without its Hoplog settings, and with the tests' own DNS server.
 func Environ() []string {
-	env := []string{"GORACE=atexit_sleep_ms=0"}
+	env := []string{"GORACE=atexit_sleep_ms=0", "HOPLOG_DNS_RESOLVER=" + nameServer().LocalAddr().String()}
 	for _, variable := range os.Environ() {
 		if !strings.HasPrefix(variable, "HOPLOG_") {
 			env = append(env, variable)

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"testing"
 
+	"hoplog/internal/link"
 	"hoplog/internal/testenv"
 )
 
@@ -192,6 +193,21 @@ func (w Workspace) Create(fields JSON) string {
 	var created struct{ Code string }
 	w.Post("/api/v1/urls", fields).Want(http.StatusCreated).Decode(&created)
 	return created.Code
+}
+
+// AddDomain adds a domain with the given fields, and proves it through DNS.
+func (w Workspace) AddDomain(fields JSON) {
+	w.t.Helper()
+	var added link.Domain
+	w.Post("/api/v1/domains", fields).Want(http.StatusCreated).Decode(&added)
+	w.Prove(added)
+}
+
+// Prove puts a pending domain's proof in DNS, and has it verified.
+func (w Workspace) Prove(pending link.Domain) {
+	w.t.Helper()
+	SetTXT(pending.Proof.Name, pending.Proof.Value)
+	w.Post("/api/v1/domains/"+pending.Host+"/verify", nil).Want(http.StatusOK)
 }
 
 // Shorten creates a plain link and returns its code.

@@ -1,4 +1,4 @@
-// Package linkrow maps a row of the links table to a link.Link, for the sides that read whole links.
+// Package linkrow maps the rows of links and domains to their types, for the sides that read them whole.
 package linkrow
 
 import (
@@ -25,6 +25,19 @@ func Scan(row pgx.CollectableRow) (*link.Link, error) {
 	l.Partial = unknown != nil
 	l.CreatedAt, l.UpdatedAt = l.CreatedAt.UTC(), l.UpdatedAt.UTC()
 	return &l, err
+}
+
+// DomainsOf selects the live and pending domains of the workspace $1, for ScanDomain.
+const DomainsOf = `
+	SELECT host, '' AS token, root_url, not_found_url, created_at FROM domains WHERE workspace_id = $1
+	UNION ALL SELECT host, token, root_url, not_found_url, created_at FROM domain_claims WHERE workspace_id = $1`
+
+// ScanDomain reads one domain. It suits pgx.CollectRows.
+func ScanDomain(row pgx.CollectableRow) (d link.Domain, err error) {
+	var token string
+	err = row.Scan(&d.Host, &token, &d.RootURL, &d.NotFoundURL, &d.CreatedAt)
+	d.SetToken(token)
+	return d, err
 }
 
 // TagTerm is the entry of the terms column that stands for a tag. No word starts as it does.
