@@ -111,7 +111,8 @@ func (s *Service) Revoke(ctx context.Context, who account.Principal, id uint64) 
 
 // Open returns the share that a token stands for.
 func (s *Service) Open(ctx context.Context, token string) (Share, error) {
-	rows, _ := s.pool.Query(ctx, `SELECT `+columns+` FROM shares WHERE hash = $1`, digest(token))
+	rows, _ := s.pool.Query(ctx, `SELECT `+columns+` FROM shares WHERE hash = $1 AND has_access(workspace_id, user_id)`,
+		digest(token))
 	share, err := pgx.CollectOneRow(rows, pgx.RowToStructByPos[Share])
 	switch {
 	case errors.Is(err, pgx.ErrNoRows):

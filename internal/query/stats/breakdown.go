@@ -11,61 +11,79 @@ import (
 	"hoplog/internal/fault"
 )
 
+// Ranking says which values a breakdown lists.
+type Ranking struct {
+	By       string // one of the Dimensions, or link, tag, domain or event
+	Limit    int
+	Search   string // if set, only values that contain it in any letter case; for a link, in its title or short URL
+	Visitors bool   // they need the raw rows, so they are counted only on request
+}
+
 // Breakdown is a period's figures for each value of one dimension.
 type Breakdown struct {
 	Coverage
-	By    string  `json:"by"`
-	Items []Share `json:"items" doc:"Most clicks first."`
+	By         string      `json:"by"`
+	Items      []Row       `json:"items" doc:"Most clicks first."`
+	Experiment *Experiment `json:"experiment,omitzero" doc:"For one link's A/B split, by variant and with visitors."`
 }
 
-// Share is the figures of one value.
-type Share struct {
+// Row is the figures of one value.
+type Row struct {
 	Value string `json:"value" doc:"Empty for unknown or none. For a link, its id."`
 	Counts
 	Link *Label `json:"link,omitzero"`
 }
 
-// Breakdown returns the limit values of a dimension that have most clicks. Beside the Dimensions there are link, tag,
-// domain and event. Visitors need the raw rows, so they are counted only on request.
-func (s *Service) Breakdown(ctx context.Context, q Query, by string, limit int, visitors bool) (b Breakdown, err error) {
+// Breakdown returns the values of a dimension that have most clicks.
+func (s *Service) Breakdown(ctx context.Context, q Query, r Ranking) (b Breakdown, err error) {
 	known := append([]string{"link", "tag", "domain", "event"}, Dimensions()...)
-	if !slices.Contains(known, by) {
+	if !slices.Contains(known, r.By) {
 		return b, fault.Field(fault.Invalid, "by", "must be one of %s", strings.Join(known, ", "))
 	}
-	g := grouping{grain: byDay, key: by, visitors: visitors, rank: limit}
-	switch by {
-	case "tag":
-		g.key, g.join = "arrayJoin(emptyArrayToSingle(l.tags))", joinLinks(q, "tags", "notEmpty(tags)")
-	case "domain":
-		g.key, g.join = "l.domain", joinLinks(q, "domain", "domain != ''")
-	case "bot":
-		q.Traffic = cmp.Or(q.Traffic, Bots)
+	g := grouping{grain: byDay, key: r.By, visitors: r.Visitors, rank: r.Limit}
+	if r.Search != "" {
+		g.having = func(st *statement) string { return s.matches(st, q, r) }
 	}
-	if b.Coverage, err = s.prepare(ctx, &q, g.join != ""); err != nil {
+	testsSplit := r.By == "variant" && r.Visitors && r.Search == "" && q.who() == people
+	switch {
+	case r.By == "tag":
+		g.key, g.join = "arrayJoin(emptyArrayToSingle(l.tags))", joinLinks(q, "tags", "notEmpty(tags)")
+	case r.By == "domain":
+		g.key, g.join = "l.domain", joinLinks(q, "domain", "domain != ''")
+	case r.By == "bot":
+		q.Traffic = cmp.Or(q.Traffic, Bots)
+	case testsSplit:
+		g.rank = MaxRows // a verdict needs every variant, whatever the limit
+	}
+	if b.Coverage, err = s.prepare(ctx, &q, g.join != "" || (r.By == "link" && r.Search != "")); err != nil {
 		return b, err
 	}
-	var groups []group
-	if by == "event" {
-		groups, err = s.events(ctx, q, limit)
+	var rows []Row
+	if r.By == "event" {
+		rows, err = s.events(ctx, q, r.Search)
 	} else {
-		groups, err = s.groups(ctx, q, g)
+		rows, err = s.groups(ctx, q, g)
 	}
 	if err != nil {
 		return b, err
 	}
 
-	b.By, b.Items = by, make([]Share, len(groups))
-	for i, g := range groups {
-		b.Items[i] = Share{Value: g.key, Counts: g.Counts}
-		if by == "domain" {
-			b.Items[i].Value = s.site.DomainName(g.key)
+	b.By, b.Items = r.By, append([]Row{}, rows[:min(len(rows), r.Limit)]...)
+	switch {
+	case r.By == "domain":
+		for i, item := range b.Items {
+			b.Items[i].Value = s.site.DomainName(item.Value)
 		}
-	}
-	if by == "link" {
-		err = s.label(ctx, q.Scope.Workspace, b.Items)
+	case r.By == "link":
+		err = s.label(ctx, q.Scope, b.Items)
+	case testsSplit:
+		b.Experiment, err = s.experiment(ctx, q, rows)
 	}
 	return b, err
 }
+
+// MaxRows is the most values that a breakdown lists.
+const MaxRows = 10_000
 
 // joinLinks gives clicks a column of their link. It leaves out the links whose value is the empty one anyway.
 func joinLinks(q Query, column, notEmpty string) string {
@@ -73,32 +91,56 @@ func joinLinks(q Query, column, notEmpty string) string {
 		column, q.Scope.Workspace, notEmpty)
 }
 
-// events sets the conversions of each event against all of the query's clicks, the most frequent event first.
-func (s *Service) events(ctx context.Context, q Query, limit int) ([]group, error) {
-	all, err := s.totals(ctx, q)
-	if err != nil {
-		return nil, err
+// matches returns the condition that the value k contains a ranking's search.
+func (s *Service) matches(st *statement, q Query, r Ranking) string {
+	contains := func(text string) string {
+		return fmt.Sprintf("positionCaseInsensitiveUTF8(%s, %s) > 0", text, st.bind(r.Search))
 	}
-	outcomes, err := s.outcomes(ctx, q, "event", "")
-	var groups []group
-	for event, o := range outcomes {
-		all.add(o)
-		groups = append(groups, group{event, all})
+	host := func(domain string) string {
+		return fmt.Sprintf("if(%[1]s = '', %[2]s, %[1]s)", domain, st.bind(s.site.DomainName("")))
 	}
-	slices.SortFunc(groups, func(a, b group) int {
-		return cmp.Or(cmp.Compare(b.Conversions, a.Conversions), cmp.Compare(a.key, b.key))
-	})
-	return groups[:min(len(groups), limit)], err
+	switch r.By {
+	case "link":
+		return fmt.Sprintf("k IN (SELECT id FROM links FINAL WHERE workspace = %d AND %s)",
+			q.Scope.Workspace, contains("concat(title, ' ', "+host("domain")+", '/', code)"))
+	case "domain":
+		return contains(host("k"))
+	}
+	return contains("k")
 }
 
-func (s *Service) label(ctx context.Context, workspace uint64, items []Share) error {
-	ids := make([]uint64, len(items))
-	for i, item := range items {
-		ids[i], _ = strconv.ParseUint(item.Value, 10, 64) // ClickHouse wrote it
+// events sets the conversions of each event against all of the query's clicks, the most frequent event first.
+func (s *Service) events(ctx context.Context, q Query, search string) ([]Row, error) {
+	found, err := s.readOutcomes(ctx, q, "event", "")
+	if err != nil || len(found) == 0 {
+		return nil, err
 	}
-	labels, err := s.labels(ctx, workspace, ids)
+	all, err := s.sum(ctx, q, found)
+	var rows []Row
+	for event, o := range found {
+		if strings.Contains(strings.ToLower(event), strings.ToLower(search)) {
+			rows = append(rows, Row{Value: event, Counts: all.counts(q, o, true)})
+		}
+	}
+	slices.SortFunc(rows, func(a, b Row) int {
+		return cmp.Or(cmp.Compare(b.Conversions, a.Conversions), cmp.Compare(a.Value, b.Value))
+	})
+	return rows, err
+}
+
+func (s *Service) label(ctx context.Context, scope Scope, rows []Row) error {
+	ids := make([]uint64, len(rows))
+	for i, row := range rows {
+		ids[i], _ = strconv.ParseUint(row.Value, 10, 64) // ClickHouse wrote it
+	}
+	labels, err := s.labels(ctx, scope.Workspace, ids)
+	if err != nil {
+		return err
+	}
 	for i, id := range ids {
-		items[i].Link = labels[id]
+		if rows[i].Link = labels[id]; scope.HideDestinations {
+			rows[i].Link.URL = ""
+		}
 	}
-	return err
+	return nil
 }

@@ -3,11 +3,18 @@ package stats
 import (
 	"context"
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 	"github.com/jackc/pgx/v5"
+)
+
+// Destinations and titles can take kilobytes each, so a list of over wholeLabels has only cutLabel characters of them.
+const (
+	wholeLabels = 1000
+	cutLabel    = 200
 )
 
 // Label is how statistics name a link.
@@ -16,8 +23,8 @@ type Label struct {
 	Code     string `json:"code"`
 	Domain   string `json:"domain"`
 	ShortURL string `json:"short_url"`
-	URL      string `json:"url"`
-	Title    string `json:"title"`
+	URL      string `json:"url" doc:"Among over 1,000 links, only its first 200 characters."`
+	Title    string `json:"title" doc:"Among over 1,000 links, only its first 200 characters."`
 	Deleted  bool   `json:"deleted" doc:"The link is gone, but its clicks still count in the workspace."`
 
 	storedDomain string
@@ -26,6 +33,10 @@ type Label struct {
 // labels returns a label for every id: from Postgres, which is current, or for a deleted link from ClickHouse.
 func (s *Service) labels(ctx context.Context, workspace uint64, ids []uint64) (map[uint64]*Label, error) {
 	labels := map[uint64]*Label{}
+	length := math.MaxInt32
+	if len(ids) > wholeLabels {
+		length = cutLabel
+	}
 	var l Label
 	fields := []any{&l.ID, &l.storedDomain, &l.Code, &l.URL, &l.Title}
 	keep := func() error {
@@ -33,7 +44,9 @@ func (s *Service) labels(ctx context.Context, workspace uint64, ids []uint64) (m
 		labels[l.ID] = new(l)
 		return nil
 	}
-	rows, _ := s.pool.Query(ctx, `SELECT id, domain, codes[1], url, title FROM links WHERE workspace_id = $1 AND id = ANY($2)`, workspace, ids)
+	rows, _ := s.pool.Query(ctx, `
+		SELECT id, domain, codes[1], left(url, $3), left(title, $3) FROM links WHERE workspace_id = $1 AND id = ANY($2)`,
+		workspace, ids, length)
 	if _, err := pgx.ForEachRow(rows, fields, keep); err != nil {
 		return nil, fmt.Errorf("reading the names of links: %w", err)
 	}
@@ -46,8 +59,9 @@ func (s *Service) labels(ctx context.Context, workspace uint64, ids []uint64) (m
 		labels[id] = &Label{ID: id, Deleted: true} // all there is, if the link was gone before it could be copied
 	}
 	l.Deleted = true
-	return labels, s.each(ctx, `SELECT id, domain, code, url, title FROM links FINAL WHERE workspace = ? AND id IN ?`,
-		[]any{workspace, deleted}, func(row driver.Rows) error {
+	return labels, s.each(ctx, `
+		SELECT id, domain, code, leftUTF8(url, ?), leftUTF8(title, ?) FROM links FINAL WHERE workspace = ? AND id IN ?`,
+		[]any{length, length, workspace, deleted}, func(row driver.Rows) error {
 			if err := row.Scan(fields...); err != nil {
 				return err
 			}
@@ -113,11 +127,11 @@ func (s *Service) fillDays(ctx context.Context, q Query, ids []uint64, found map
 		WHERE workspace = ? AND link IN ? AND NOT automated AND %s GROUP BY link, start`, key, q.Period.split(byQuarter)[0])
 	return s.each(ctx, sql, []any{q.Scope.Workspace, ids}, func(row driver.Rows) error {
 		var id, clicks uint64
-		var start uint32
+		var start int64
 		if err := row.Scan(&id, &start, &clicks); err != nil {
 			return err
 		}
-		day, _ := slices.BinarySearchFunc(starts, time.Unix(int64(start), 0), time.Time.Compare)
+		day, _ := slices.BinarySearchFunc(starts, time.UnixMilli(start), time.Time.Compare)
 		found[id].Days[day] = clicks
 		return nil
 	})

@@ -49,10 +49,11 @@ func (w *world) question() question {
 	q.Period, err = stats.ParsePeriod(q.from, q.to, zone, time.Now())
 	testenv.Must(w.t, err)
 	q.Scope = pick(w.random, []stats.Scope{{Workspace: 1}, {Workspace: 1}, {Workspace: 1}, {Workspace: 2}, {Workspace: 1, Tag: awkward}, {Workspace: 1, Link: 3}})
+	q.Scope.HideConversions = w.random.IntN(5) == 0
 	q.Link = pick(w.random, []uint64{0, 0, 0, 0, 0, 3, 11})
 	q.Traffic, q.Filters = pick(w.random, []stats.Traffic{stats.People, stats.People, stats.Bots, stats.All}), stats.Filters{}
 	for range w.random.IntN(3) {
-		dimension := pick(w.random, append(stats.Dimensions()[1:], "tag", "tag", "domain", "domain"))
+		dimension := pick(w.random, append(stats.Dimensions(), "tag", "tag", "domain", "domain"))
 		for range 1 + w.random.IntN(2) {
 			value := pick(w.random, pick(w.random, w.clicks).valuesIn(dimension))
 			q.filters[dimension] = append(q.filters[dimension], value)
@@ -70,6 +71,21 @@ func (q question) selects(c testClick) bool {
 	}
 	return c.link.workspace == q.Scope.Workspace && cmp.Or(q.Scope.Link, c.link.id) == c.link.id &&
 		cmp.Or(q.Link, c.link.id) == c.link.id && (q.Scope.Tag == "" || slices.Contains(c.link.tags, q.Scope.Tag))
+}
+
+// visible returns the clicks that a question selects at some times, without the sales that its scope hides.
+func (w *world) visible(q question, holds func(time.Time) bool) []testClick {
+	clicks := w.where(func(c testClick) bool { return q.selects(c) && holds(c.time) })
+	for i := range clicks {
+		if q.Scope.HideConversions {
+			clicks[i].sales = nil
+		}
+	}
+	return clicks
+}
+
+func between(from, to time.Time) func(time.Time) bool {
+	return func(t time.Time) bool { return !t.Before(from) && t.Before(to) }
 }
 
 // holds reads the zone's calendar itself, so that it shares no arithmetic with the code under test.
@@ -112,7 +128,7 @@ func TestEveryAnswerEqualsANaiveCount(t *testing.T) {
 			w.merge()
 		}
 		q := w.question()
-		clicks := w.where(func(c testClick) bool { return q.selects(c) && q.holds(c.time) })
+		clicks := w.visible(q, q.holds)
 		t.Run(fmt.Sprint(round), func(t *testing.T) {
 			t.Logf("%d clicks for %+v", len(clicks), q)
 			service := []*stats.Service{w.Service, w.Service, rows}[round%3]
@@ -128,9 +144,7 @@ func (w *world) checkTotals(t *testing.T, service *stats.Service, q question, cl
 	totals, err := service.Totals(t.Context(), q.Query, true)
 	testenv.Must(t, err)
 	same(t, "totals", totals.Counts, naive(clicks, q.Traffic, true))
-	earlier := w.where(func(c testClick) bool {
-		return q.selects(c) && !c.time.Before(totals.Previous.From) && c.time.Before(totals.Previous.To)
-	})
+	earlier := w.visible(q, between(totals.Previous.From, totals.Previous.To))
 	same(t, "previous totals", totals.Previous.Counts, naive(earlier, q.Traffic, true))
 }
 
@@ -140,7 +154,7 @@ func (w *world) checkSeries(t *testing.T, service *stats.Service, q question, cl
 	if q.Period.To.Sub(q.Period.From) < 2*time.Hour {
 		interval, step = stats.Minute, time.Minute
 	}
-	series, err := service.Series(t.Context(), q.Query, interval, visitors, false)
+	series, err := service.Series(t.Context(), q.Query, interval, visitors, true)
 	testenv.Must(t, err)
 
 	var got, want []string
@@ -160,11 +174,40 @@ func (w *world) checkSeries(t *testing.T, service *stats.Service, q question, cl
 		same(t, name, point.Counts, naive(groups[name], q.Traffic, visitors))
 	}
 	same(t, "intervals", got, slices.Compact(want))
+	w.checkParts(t, q, series, visitors)
+}
+
+// checkParts checks the time that each point says it covers, and that the point it is compared with covers as much.
+func (w *world) checkParts(t *testing.T, q question, series stats.Series, visitors bool) {
+	same(t, "earlier points", len(series.Previous), len(series.Items))
+	at, earlierAt := q.Period.From, q.Period.Previous().From
+	earlier := w.visible(q, between(earlierAt, at))
+	for i, point := range series.Items {
+		before := series.Previous[i]
+		same(t, "the starts of a point and the earlier one", []time.Time{point.From, before.From}, []time.Time{at, earlierAt})
+		at, earlierAt = point.To, before.To
+		cuts := func(t time.Time) bool {
+			return nameOf(series.Interval, t) == nameOf(series.Interval, t.Add(-time.Millisecond))
+		}
+		same(t, "whether a point is partial", point.State == "partial", cuts(point.From) || cuts(point.To))
+
+		var clockChanges time.Duration
+		if len(q.from) == len(time.DateOnly) {
+			clockChanges = time.Hour
+		}
+		if (point.To.Sub(point.From) - before.To.Sub(before.From)).Abs() > clockChanges {
+			t.Fatalf("%s to %s is compared with %s to %s", point.From, point.To, before.From, before.To)
+		}
+		clicks := slices.DeleteFunc(slices.Clone(earlier), func(c testClick) bool { return !between(before.From, before.To)(c.time) })
+		same(t, "the earlier point", before.Counts, naive(clicks, q.Traffic, visitors))
+	}
+	same(t, "the end of the last point", at, q.Period.To)
 }
 
 func (w *world) checkBreakdown(t *testing.T, service *stats.Service, q question, clicks []testClick) {
 	by, visitors := pick(w.random, append(stats.Dimensions(), "link", "link", "tag", "tag", "domain")), w.random.IntN(3) == 0
-	breakdown, err := service.Breakdown(t.Context(), q.Query, by, 100, visitors)
+	search := pick(w.random, []string{"", "", "", "", "a", "S.TEST", "/C1", `"@V0" ? $1 {a:string} Ü`})
+	breakdown, err := service.Breakdown(t.Context(), q.Query, stats.Ranking{By: by, Limit: 100, Search: search, Visitors: visitors})
 	testenv.Must(t, err)
 
 	groups, rank := map[string][]testClick{}, map[string]int{}
@@ -173,8 +216,17 @@ func (w *world) checkBreakdown(t *testing.T, service *stats.Service, q question,
 			if by == "domain" {
 				value = site.DomainName(value)
 			}
+			text := value
+			if by == "link" {
+				text = site.DomainName(c.link.domain) + "/c" + value
+			}
+			if !strings.Contains(strings.ToLower(text), strings.ToLower(search)) {
+				continue
+			}
 			if groups[value] = append(groups[value], c); c.is(q.Traffic) {
 				rank[value]++
+			} else if c.ranks(q.Traffic) {
+				rank[value] += 0 // listed, but ranked by its clicks alone
 			}
 		}
 	}
@@ -194,7 +246,7 @@ func (w *world) checkExportAndViews(t *testing.T, q question, clicks []testClick
 	var got, want []string
 	for _, c := range clicks {
 		if c.is(q.Traffic) {
-			cells := []string{site.ShortURL(c.link.domain, fmt.Sprint("c", c.link.id)), fmt.Sprint("v", c.visitor)}
+			cells := []string{site.ShortURL(c.link.domain, fmt.Sprint("c", c.link.id))}
 			for _, dimension := range stats.Dimensions() {
 				cells = append(cells, c.values[dimension])
 			}
@@ -208,13 +260,16 @@ func (w *world) checkExportAndViews(t *testing.T, q question, clicks []testClick
 		if c.Time.Before(last) {
 			return fmt.Errorf("the export goes back from %s to %s", last, c.Time)
 		}
-		got, last = append(got, fmt.Sprint(c.Time.UnixMilli(), c.Cells()[5:])), c.Time
+		got, last = append(got, fmt.Sprint(c.Time.UnixMilli(), slices.Delete(c.Cells()[5:], 1, 2))), c.Time
 		return nil
 	}))
 	slices.Sort(got)
 	slices.Sort(want)
 	same(t, "export", got, want)
 
+	if len(q.filters["bot"]) > 0 {
+		return // only one of the views has that column
+	}
 	conditions := []string{"workspace_id = ?", "toUnixTimestamp64Milli(time) >= ?", "toUnixTimestamp64Milli(time) < ?",
 		"? IN (0, link_id)", "? IN (0, link_id)", "(? = '' OR has(tags, ?))"}
 	args := []any{q.Scope.Workspace, q.Period.From.UnixMilli(), q.Period.To.UnixMilli(), q.Scope.Link, q.Link, q.Scope.Tag, q.Scope.Tag}
@@ -225,7 +280,8 @@ func (w *world) checkExportAndViews(t *testing.T, q question, clicks []testClick
 		}
 		conditions, args = append(conditions, condition), append(args, values)
 	}
-	counts := naive(clicks, q.Traffic, false)
+	q.Scope.HideConversions = false // the views are the operator's
+	counts := naive(w.visible(q, q.holds), q.Traffic, false)
 	for view, want := range map[string]uint64{"bi_clicks": counts.Clicks, "bi_requests": counts.Total, "bi_conversions": counts.Conversions} {
 		same(t, view, w.count("SELECT count() FROM "+view+" WHERE "+strings.Join(conditions, " AND "), args...), want)
 	}

@@ -19,6 +19,9 @@ type Scope struct {
 	Workspace uint64
 	Link      uint64 // 0 for every link
 	Tag       string // empty for every link
+
+	HideDestinations bool // give no link's URL, which may be behind a password or a cap
+	HideConversions  bool // answer as if no conversion had been recorded
 }
 
 // Holds reports whether a link is within the scope.
@@ -43,7 +46,7 @@ type Query struct {
 	Filters Filters
 	Link    uint64  // 0 for any
 	Event   string  // narrows conversions only; empty for any
-	Traffic Traffic // People if empty
+	Traffic Traffic // if empty, People, or All beside a filter by bot
 }
 
 // Filters holds the values that each dimension may have. A click must meet every dimension's. A domain is spelled as
@@ -118,12 +121,12 @@ const (
 	anyone = "true"
 )
 
-// who returns the condition for the query's traffic. Asking for a kind of bot implies asking for bots.
+// who returns the condition for the query's traffic.
 func (q Query) who() string {
 	switch {
 	case q.Traffic == Bots:
 		return bots
-	case q.Traffic == All || len(q.Filters["bot"]) > 0:
+	case q.Traffic == All, q.Traffic == "" && len(q.Filters["bot"]) > 0:
 		return anyone
 	}
 	return people
@@ -190,9 +193,9 @@ func (p Period) split(g grain) []string {
 	if g == byRow || !first.Before(last) {
 		return []string{rowsBetween(p.From, p.To)}
 	}
-	whole := daysBetween(first, last)
+	steps := daysBetween(first, last)
 	if g == byQuarter {
-		whole += " AND " + quartersBetween(first, last)
+		steps += " AND " + quartersBetween(first, last)
 	}
 	var ends []string
 	if p.From.Before(first) {
@@ -202,9 +205,9 @@ func (p Period) split(g grain) []string {
 		ends = append(ends, rowsBetween(last, p.To))
 	}
 	if ends == nil {
-		return []string{whole}
+		return []string{steps}
 	}
-	return []string{whole, "(" + strings.Join(ends, " OR ") + ")"}
+	return []string{steps, "(" + strings.Join(ends, " OR ") + ")"}
 }
 
 func daysBetween(from, to time.Time) string {
@@ -229,7 +232,8 @@ func quartersBetween(from, to time.Time) string {
 func startsQuarter(t time.Time) bool { return t.Truncate(time.Duration(byQuarter)).Equal(t) }
 
 // over returns a subquery that selects columns from the query's clicks, grouped within each part of the period.
-func (s *statement) over(q Query, g grain, columns, groupBy string) string {
+// It adds the rows of any further subqueries, which must have the same columns.
+func (s *statement) over(q Query, g grain, columns, groupBy string, further ...string) string {
 	where := s.where(q)
 	parts := q.Period.split(g)
 	for i, part := range parts {
@@ -237,5 +241,5 @@ func (s *statement) over(q Query, g grain, columns, groupBy string) string {
 		parts[i] = fmt.Sprintf("(SELECT %s FROM clicks WHERE %s AND %s GROUP BY %s SETTINGS optimize_move_to_prewhere = 0)",
 			columns, where, part, groupBy)
 	}
-	return "(" + strings.Join(parts, " UNION ALL ") + ")"
+	return "(" + strings.Join(append(parts, further...), " UNION ALL ") + ")"
 }

@@ -33,7 +33,7 @@ func TestUnfilteredQueriesReadRollups(t *testing.T) {
 		t.Errorf("got %d clicks by %d visitors, want 200000 by 120000", totals.Total, *totals.Visitors)
 	}
 	for _, by := range append(stats.Dimensions(), "link") {
-		if _, err := strict.Breakdown(t.Context(), q, by, 10, false); err != nil {
+		if _, err := strict.Breakdown(t.Context(), q, stats.Ranking{By: by, Limit: 10}); err != nil {
 			t.Errorf("by %s: %v", by, err)
 		}
 	}
@@ -89,7 +89,7 @@ func TestLinksInClickHouseFollowEditsDeletesAndRestores(t *testing.T) {
 
 	q := everything(1)
 	q.Link = 2
-	b, err := w.Breakdown(ctx, q, "link", 10, false)
+	b, err := w.Breakdown(ctx, q, stats.Ranking{By: "link", Limit: 10})
 	testenv.Must(t, err)
 	same(t, "the deleted link", b.Items[0].Link, stats.Label{
 		ID: 2, Code: "c2", Domain: "s.test", ShortURL: "https://s.test/c2", URL: "https://example.com/", Deleted: true,

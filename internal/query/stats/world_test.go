@@ -180,29 +180,41 @@ func (c testClick) is(traffic stats.Traffic) bool {
 	return traffic == stats.All || (c.values["bot"] != "") == (traffic == stats.Bots)
 }
 
+// ranks reports whether a click brings its visitor and its values into the statistics of some traffic.
+func (c testClick) ranks(traffic stats.Traffic) bool {
+	return c.is(traffic) || (traffic == stats.People && len(c.sales) > 0)
+}
+
 // naive is what the figures of some clicks must be.
 func naive(clicks []testClick, traffic stats.Traffic, withVisitors bool) stats.Counts {
-	counts := stats.Counts{Total: uint64(len(clicks)), Revenue: []stats.Money{}}
-	visitors, converted, revenue := map[uint64]bool{}, uint64(0), 0.0
+	counts := stats.Counts{Total: uint64(len(clicks)), Outcome: stats.Outcome{Revenue: []stats.Money{}}}
+	visitors, buyers := map[uint64]bool{}, map[uint64]bool{}
+	var chances, converted, revenue float64
 	for _, c := range clicks {
 		if c.is(stats.Bots) {
 			counts.Bots++
+			counts.ConvertingBots += uint64(min(len(c.sales), 1))
 		}
-		if c.is(traffic) {
-			visitors[c.visitor] = true
+		if c.ranks(traffic) {
+			if visitors[c.visitor] = true; len(c.sales) > 0 {
+				buyers[c.visitor] = true
+			}
 		}
-		converted += uint64(min(len(c.sales), 1))
+		if c.ranks(stats.People) {
+			chances++
+		}
+		converted += float64(min(len(c.sales), 1))
 		for _, amount := range c.sales {
 			counts.Conversions++
 			revenue += amount
 		}
 	}
-	counts.Clicks = counts.Total - counts.Bots
+	counts.Clicks, counts.ConvertingVisitors = counts.Total-counts.Bots, uint64(len(buyers))
 	if withVisitors {
 		counts.Visitors = new(uint64(len(visitors)))
 	}
 	if converted > 0 {
-		counts.ConversionRate = float64(converted) / float64(max(counts.Clicks, converted))
+		counts.ConversionRate = converted / chances
 	}
 	if revenue > 0 {
 		counts.Revenue = []stats.Money{{Currency: "EUR", Amount: revenue}}

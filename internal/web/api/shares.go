@@ -10,6 +10,7 @@ import (
 	"hoplog/internal/account"
 	"hoplog/internal/command/shares"
 	"hoplog/internal/fault"
+	"hoplog/internal/platform/fair"
 	"hoplog/internal/query/stats"
 )
 
@@ -89,12 +90,14 @@ func (a *api) shareOperations() {
 		}
 	}
 	register(a, public, read("get-shared", "/shared", "Describe a shared report"), func(c *call, _ *struct{}) (*reply[SharedReport], error) {
-		share, _, err := a.openShare(c, &Selection{})
+		share, err := a.openShare(c)
 		return &reply[SharedReport]{shareLinkOf(share).SharedReport}, err
 	})
-	register(a, public, read("get-shared-totals", "/shared/stats", "Count a shared report's clicks"), a.sharedTotals)
-	register(a, public, read("get-shared-timeseries", "/shared/stats/timeseries", "Count a shared report's clicks over time"), a.sharedSeries)
-	register(a, public, read("get-shared-breakdown", "/shared/stats/breakdown", "Rank a dimension in a shared report"), a.sharedBreakdown)
+	register(a, public, read("get-shared-totals", "/shared/stats", "Count a shared report's clicks"), inShare(a, a.totals))
+	register(a, public, read("get-shared-timeseries", "/shared/stats/timeseries", "Count a shared report's clicks over time"),
+		inShare(a, a.timeseries))
+	register(a, public, read("get-shared-breakdown", "/shared/stats/breakdown", "Rank a dimension in a shared report"),
+		inShare(a, a.sharedBreakdown))
 }
 
 func (a *api) createShare(c *call, in *struct{ Body newShareLink }) (*reply[createdShareLink], error) {
@@ -112,76 +115,42 @@ func (a *api) createShare(c *call, in *struct{ Body newShareLink }) (*reply[crea
 	return &reply[createdShareLink]{createdShareLink{shareLinkOf(share), a.Site.ShortURL("", "") + "app/share#" + token}}, err
 }
 
-// openShare finds the request's share. It refuses filters whose effect would tell a reader how links are organised.
-func (a *api) openShare(c *call, in *Selection) (shares.Share, stats.Scope, error) {
+// openShare finds the share whose token the request has.
+func (a *api) openShare(c *call) (shares.Share, error) {
 	share, err := a.Shares.Open(c, c.http.Get(shareHeader))
 	if err != nil {
-		return share, stats.Scope{}, err
-	}
-	if in.Code != "" || len(in.Tag) > 0 || len(in.Domain) > 0 {
-		return share, stats.Scope{}, fault.New(fault.Forbidden, "a shared report cannot be filtered by code, tag or domain")
+		return share, err
 	}
 	readers := account.Principal{Key: share.ID, User: math.MaxUint64} // no real caller has this bucket
-	return share, stats.Scope{Workspace: share.Workspace, Link: share.Link, Tag: share.Tag}, a.rates.take(readers, min(a.Rate, shareRate))
+	if err := a.rates.take(readers, min(a.Rate, shareRate)); err != nil {
+		return share, err
+	}
+	return share, a.admitTenant(c, fair.Tenant{Workspace: share.Workspace, Public: true})
 }
 
-// withhold blanks the figures that a share does not give.
-func withhold(share shares.Share, counts *stats.Counts) {
-	if !share.Conversions {
-		counts.Conversions, counts.ConversionRate, counts.Revenue = 0, 0, []stats.Money{}
-	}
-}
-
-func (a *api) sharedTotals(c *call, in *TotalsInput) (*reply[stats.Totals], error) {
-	share, scope, err := a.openShare(c, &in.Selection)
-	if err != nil {
-		return nil, err
-	}
-	out, err := a.totals(c, scope, in)
-	if err != nil {
-		return nil, err
-	}
-	withhold(share, &out.Body.Counts)
-	if out.Body.Previous != nil {
-		withhold(share, &out.Body.Previous.Counts)
-	}
-	return out, nil
-}
-
-func (a *api) sharedSeries(c *call, in *SeriesInput) (*reply[stats.Series], error) {
-	share, scope, err := a.openShare(c, &in.Selection)
-	if err != nil {
-		return nil, err
-	}
-	out, err := a.timeseries(c, scope, in)
-	if err != nil {
-		return nil, err
-	}
-	for _, points := range [][]stats.Point{out.Body.Items, out.Body.Previous} {
-		for i := range points {
-			withhold(share, &points[i].Counts)
+// inShare gives an operation the scope of the request's share. It refuses filters whose effect would tell a reader
+// how links are organised.
+func inShare[I interface{ selection() *Selection }, O any](
+	a *api, handle func(*call, stats.Scope, I) (*O, error),
+) func(*call, I) (*O, error) {
+	return func(c *call, in I) (*O, error) {
+		share, err := a.openShare(c)
+		if err != nil {
+			return nil, err
 		}
+		if asked := in.selection(); asked.Code != "" || len(asked.Tag) > 0 || len(asked.Domain) > 0 {
+			return nil, fault.New(fault.Forbidden, "a shared report cannot be filtered by code, tag or domain")
+		}
+		return handle(c, stats.Scope{
+			Workspace: share.Workspace, Link: share.Link, Tag: share.Tag,
+			HideDestinations: true, HideConversions: !share.Conversions,
+		}, in)
 	}
-	return out, nil
 }
 
-func (a *api) sharedBreakdown(c *call, in *BreakdownInput) (*reply[stats.Breakdown], error) {
-	share, scope, err := a.openShare(c, &in.Selection)
-	if err != nil {
-		return nil, err
-	}
-	if in.By == "tag" || in.By == "domain" || (in.By == "event" && !share.Conversions) {
+func (a *api) sharedBreakdown(c *call, scope stats.Scope, in *BreakdownInput) (*reply[stats.Breakdown], error) {
+	if in.By == "tag" || in.By == "domain" || (in.By == "event" && scope.HideConversions) {
 		return nil, fault.Field(fault.Forbidden, "by", "cannot be %s in this shared report", in.By)
 	}
-	out, err := a.breakdown(c, scope, in)
-	if err != nil {
-		return nil, err
-	}
-	for i, item := range out.Body.Items {
-		withhold(share, &out.Body.Items[i].Counts)
-		if item.Link != nil {
-			item.Link.URL = "" // it may be behind a password or a cap
-		}
-	}
-	return out, nil
+	return a.breakdown(c, scope, in)
 }

@@ -31,7 +31,15 @@ type BreakdownInput struct {
 	Selection
 	By       string `query:"by" required:"true" doc:"link, tag, domain, event, or any dimension that is a filter." example:"country"`
 	Limit    int    `query:"limit" minimum:"1" maximum:"10000" default:"100"`
+	Search   string `query:"search" maxLength:"255" doc:"Only values that contain this text. For a link, its title or short URL."`
 	Visitors bool   `query:"visitors" doc:"Count visitors too, which is slower on many millions of clicks."`
+}
+
+// RecentInput asks for the latest clicks.
+type RecentInput struct {
+	Selection
+	Limit int    `query:"limit" minimum:"1" maximum:"200" default:"10"`
+	After string `query:"after" maxLength:"50" doc:"The next of the previous answer."`
 }
 
 type linkStatsBody struct {
@@ -54,6 +62,9 @@ func (a *api) statsOperations() {
 	register(a, account.Viewer, get("get-breakdown", "/stats/breakdown", "Rank the values of a dimension", ""), inWorkspace(a.breakdown))
 	register(a, account.Viewer, get("get-link-tallies", "/stats/links", "Count the clicks of several links",
 		"Over all time, and day by day for a small chart."), a.tallies)
+
+	register(a, account.Viewer, get("get-recent-clicks", "/stats/recent", "Get the latest clicks",
+		"For polling. To miss no click, use the live stream or a webhook."), inWorkspace(a.recent))
 
 	export := get("export-clicks", "/stats/clicks", "Export clicks",
 		"Streamed, oldest first. The Hoplog-As-Of header says up to when they are complete.")
@@ -119,8 +130,19 @@ func (a *api) breakdown(c *call, scope stats.Scope, in *BreakdownInput) (*reply[
 	if err != nil {
 		return nil, err
 	}
-	breakdown, err := a.Stats.Breakdown(c, q, in.By, in.Limit, in.Visitors)
+	breakdown, err := a.Stats.Breakdown(c, q, stats.Ranking{
+		By: in.By, Limit: in.Limit, Search: in.Search, Visitors: in.Visitors,
+	})
 	return &reply[stats.Breakdown]{breakdown}, err
+}
+
+func (a *api) recent(c *call, scope stats.Scope, in *RecentInput) (*reply[stats.Recent], error) {
+	q, err := a.statsQuery(c, scope, &in.Selection)
+	if err != nil {
+		return nil, err
+	}
+	recent, err := a.Stats.Recent(c, q, in.After, in.Limit)
+	return &reply[stats.Recent]{recent}, err
 }
 
 func (a *api) tallies(c *call, in *struct {

@@ -12,7 +12,7 @@ import (
 // ClickFilters is the part of a request that narrows clicks by what is known of them. Each may be repeated, to allow
 // several values, and (none) stands for the empty value.
 type ClickFilters struct {
-	Traffic     string   `query:"traffic" enum:"people,bots,all" doc:"Whom rankings, visitors and lists of clicks are about; people by default. Counts always give both."`
+	Traffic     string   `query:"traffic" enum:"people,bots,all" doc:"Whom rankings, visitors and lists of clicks are about; people by default, or all beside a bot filter. Counts always give both."`
 	Bot         []string `query:"bot,explode" doc:"crawler, preview, script, head or prefetch."`
 	Country     []string `query:"country,explode" doc:"An ISO 3166-1 code, such as DE. Like every filter it may be repeated, and (none) matches the empty value."`
 	Region      []string `query:"region,explode"`
@@ -72,6 +72,8 @@ type Selection struct {
 	Domain []string `query:"domain,explode" doc:"Only links on this domain."`
 	ClickFilters
 }
+
+func (in *Selection) selection() *Selection { return in }
 
 // statsQuery reads a selection. Whatever it asks for, the query stays within the scope.
 func (a *api) statsQuery(c *call, scope stats.Scope, in *Selection) (stats.Query, error) {
