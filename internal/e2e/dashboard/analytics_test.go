@@ -1,59 +1,31 @@
 package dashboard_test
 
 import (
-	"fmt"
+	"net/http"
 	"net/url"
+	"strings"
 	"testing"
 
-	"github.com/chromedp/cdproto/emulation"
-	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 
 	"hoplog/internal/e2e/rig"
-	"hoplog/internal/platform/clickhouse"
-	"hoplog/internal/testenv"
 )
 
-func TestAVariantWinsOnlyOnEnoughEvidence(t *testing.T) {
-	t.Parallel()
-	p, w := newOwner(t)
-	site := landingSite(t)
-	code := w.Create(rig.JSON{"url": site, "track_conversions": true, "variants": []rig.JSON{
-		{"name": "Old", "url": site + "/old", "weight": 1}, {"name": "New", "url": site + "/new", "weight": 1},
-	}})
-	var clicksOnNew []string
-	for visitor := 1; visitor <= 100; visitor++ {
-		landed, err := url.Parse(w.Visit(code, "X-Forwarded-For", fmt.Sprintf("203.0.113.%d", visitor)).Location())
-		testenv.Must(t, err)
-		if landed.Path == "/new" {
-			clicksOnNew = append(clicksOnNew, landed.Query().Get("hoplog_id"))
-		}
-	}
-	convert := func(from, to int) {
-		for _, id := range clicksOnNew[from:to] {
-			w.Post("/api/v1/conversions", rig.JSON{"click_id": id, "event": "signup"})
-		}
-		testenv.Eventually(t, func() error { return wantFigure(w, code, "conversions", to) })
-		p.open("/app/analytics?code=" + code)
-	}
-
-	convert(0, 2)
-	p.see("main", "Too close to call")
-	p.seeNo("main", "Winning")
-	convert(2, 20)
-	p.see("tr", "New Winning")
+// readChart moves along the chart with the keyboard, from its last point.
+func (p *person) readChart(keys string) {
+	p.t.Helper()
+	p.see(".chart", "")
+	eval[bool](p, `document.querySelector(".plot").focus(), true`)
+	p.press(keys)
 }
 
 func TestDaysAreThoseOfTheBrowsersTimeZone(t *testing.T) {
 	t.Parallel()
 	p, w := newOwner(t)
-	db, err := clickhouse.Open(cluster(t).ClickHouseURL)
-	testenv.Must(t, err)
-	defer db.Close()
-	testenv.Must(t, db.Exec(t.Context(), `INSERT INTO clicks (workspace, link, time) SELECT ?, 1, toDateTime64('2025-07-02 02:30:00', 3, 'UTC')`, w.ID))
+	storeClicks(t, w, "time", "toDateTime('2025-07-02 02:30:00', 'UTC')")
 
 	for zone, want := range map[string]string{"America/New_York": "Clicks 1", "Asia/Kathmandu": "Clicks 0"} {
-		_, err := chromedp.Call(p.Context, emulation.SetTimezoneOverride, emulation.SetTimezoneOverrideParams{TimezoneID: zone})
-		testenv.Must(t, err)
+		p.moveTo(zone)
 		p.open("/app/analytics")
 		p.click("Period: Last 30 days", "Choose dates…")
 		eval[bool](p, `document.querySelectorAll("dialog input").forEach((input) => { input.value = "2025-07-01" }), true`)
@@ -61,4 +33,124 @@ func TestDaysAreThoseOfTheBrowsersTimeZone(t *testing.T) {
 		p.see(".toolbar", "Jul 1, 2025")
 		p.see(".figure", want)
 	}
+}
+
+func TestTheReportAndItsExportNameTheTimeThatTheyCover(t *testing.T) {
+	t.Parallel()
+	p, w := newOwner(t)
+	p.moveTo("UTC")
+	// One click at noon of each day from May to July, and a second one on the last day.
+	storeClicks(t, w, "time", "toDateTime('2025-05-01 12:00:00', 'UTC') + least(number, 91) * 86400 FROM numbers(93)")
+
+	// July 2025 starts on a Tuesday and ends on a Thursday.
+	p.open("/app/analytics?from=2025-07-01&to=2025-07-31&interval=week&compare=1")
+	p.readChart(kb.Home)
+	p.see(".tip", "part of the week Jul 1 – 6, 2025 6 May 31 – Jun 5, 2025 6")
+	p.readChart(kb.End)
+	p.see(".tip", "part of the week Jul 28 – 31, 2025 5 Jun 27 – 30, 2025 4")
+	p.open("/app/analytics?from=2025-01-01&to=2025-07-10&interval=month")
+	p.readChart(kb.End)
+	p.see(".tip", "part of the month Jul 1 – 10, 2025 10")
+	p.press(kb.ArrowLeft)
+	p.see(".tip", "Clicks June 2025 30")
+
+	p.open("/app/analytics?period=7d&compare=1")
+	p.readChart(kb.End)
+	p.see(".tip", "so far")
+	p.see(".tip .before", ", until ")
+
+	p.open("/app/analytics?period=today")
+	p.stopClockAt("2025-07-30T23:59:59")
+	p.see(".figure", "Clicks 1")
+	p.stopClockAt("2025-07-31T00:00:01")
+	p.see(".figure", "Clicks 2")
+	if export := p.download("Export"); strings.Count(export, "2025-07-31T12") != 2 || strings.Count(export, "\n") != 3 {
+		t.Errorf("after midnight, want the two clicks on screen, got:\n%s", export)
+	}
+}
+
+func TestAPrefetchThatConvertsCountsOnBothSidesOfTheRate(t *testing.T) {
+	t.Parallel()
+	p, w := newOwner(t)
+	code := w.Create(rig.JSON{"url": landingSite(t), "track_conversions": true})
+	land(t, w, code, 1, "Referer", "https://plain.example/")
+	_, id := land(t, w, code, 2, "Referer", "https://eager.example/", "Sec-Purpose", "prefetch")
+	sell(w, id, 1234.5)
+	awaitFigure(t, w, code, "total", 2)
+	awaitFigure(t, w, code, "conversions", 1)
+
+	p.open("/app/analytics")
+	p.see(".figure", "Conversions · 50% 1")
+	p.see(".figure", "Visitors 2")
+	p.see(".ranking", "eager.example 1 conversion")
+	p.see(".figure", "€1,234.50")
+
+	// The chart follows when the figure that it shows goes away.
+	p.click("Revenue, EUR")
+	p.readChart(kb.End)
+	p.see(".tip", "€1,234.50")
+	p.click("plain.example")
+	p.see(".figure[aria-pressed=true]", "Clicks 1")
+	p.readChart(kb.End)
+	p.see(".tip", "Clicks")
+}
+
+func TestFiguresAndExportAgreeUnderAFilterByBot(t *testing.T) {
+	t.Parallel()
+	p, w := newOwner(t)
+	storeClicks(t, w, "time, visitor, bot", "now(), number % 7, if(number < 160, 'crawler', '') FROM numbers(163)")
+	agree := func(figure, visitors string, rows int) {
+		t.Helper()
+		p.see(".figure", figure)
+		p.see(".figure", visitors)
+		if got := strings.Count(p.download("Export"), "\n") - 1; got != rows {
+			t.Errorf("beside %q, the export has %d rows", figure, got)
+		}
+	}
+
+	p.open("/app/analytics?bot=crawler&traffic=people")
+	agree("Clicks 0", "Visitors 0", 0)
+	p.open("/app/analytics?bot=crawler")
+	agree("All requests 160", "Visitors 7", 160)
+	p.click("Traffic: People and bots", "People")
+	agree("Clicks 3", "Visitors 3", 3)
+}
+
+func TestAFiltersSearchReachesEveryValue(t *testing.T) {
+	t.Parallel()
+	p, w := newOwner(t)
+	storeClicks(t, w, "time, country, utm_term",
+		"now(), 'DE', if(number = 0, 'Zebra', concat('term ', toString(number % 600))) FROM numbers(1201)")
+
+	p.open("/app/analytics")
+	p.click("Filter", "UTM term")
+	p.see("dialog", "These are the first 500")
+	p.fill("Search the list", "zeb")
+	p.click("Zebra")
+	p.see(".figure", "Clicks 1 ")
+
+	p.click("Filter", "Country")
+	p.fill("Search the list", "france")
+	p.see("dialog", "Nothing matches")
+	p.fill("Search the list", "germ")
+	p.see("dialog", "Germany")
+}
+
+func TestALinkFilterKeepsItsNameAndLongValuesFitAPhone(t *testing.T) {
+	t.Parallel()
+	p, w := newOwner(t)
+	code, long := w.Shorten(landingSite(t)), strings.Repeat("W", 255)
+	id := w.Get("/api/v1/urls/" + code).JSON()["id"].(string)
+	w.Visit(code + "?utm_campaign=" + long)
+	w.AwaitClicks(code, 1)
+	share := w.Post("/api/v1/shares", rig.JSON{"name": long}).Want(http.StatusCreated).JSON()["url"].(string)
+
+	filters := "?link=" + id + "&utm_campaign=" + url.QueryEscape(long)
+	for _, address := range []string{"/app/analytics" + filters, strings.Replace(share, "#", filters+"#", 1)} {
+		p.open(address)
+		p.see(".chip", "/"+code)
+		p.audit("a long filter")
+	}
+	p.click("Filter", "UTM campaign")
+	p.audit("a list with a long value")
 }

@@ -41,7 +41,8 @@ func TestAShareShowsNothingBeyondItsScope(t *testing.T) {
 
 	for _, secret := range []string{token(rig.JSON{"tag": "client"}), token(rig.JSON{"code": shared})} {
 		read := func(path string) rig.Answer { return anyone.Get("/api/v1"+path, "Hoplog-Share", secret) }
-		if totals := read("/shared/stats").Want(http.StatusOK).JSON(); totals["clicks"] != 1.0 || totals["conversions"] != 0.0 {
+		if totals := read("/shared/stats").Want(http.StatusOK).JSON(); totals["clicks"] != 1.0 || totals["conversions"] != 0.0 ||
+			totals["converting_visitors"] != 0.0 {
 			t.Errorf("want one click and no conversions, got %v", totals)
 		}
 		if totals := read("/shared/stats?link=" + privateID).Want(http.StatusOK).JSON(); totals["total"] != 0.0 {
@@ -103,9 +104,9 @@ func TestASharedReportOpensWithoutSigningInUntilRevoked(t *testing.T) {
 	reader.seeNo("body", "hush")
 	reader.audit("shared report")
 
+	reader.expectRefusal(http.StatusUnauthorized, "/api/v1/shared")
 	p.click("Done", "Settings", "Shared reports", "Revoke Client report", "Revoke")
 	p.see("main", "Nothing is shared")
-	reader.expectRefusal(http.StatusUnauthorized, "/api/v1/shared")
-	reader.open(address)
 	reader.see("h1", "This report is not shared")
+	reader.seeNo("body", "seen.example")
 }

@@ -5,7 +5,10 @@ export const timeZone = Intl.DateTimeFormat().resolvedOptions().timeZone;
 
 const whole = new Intl.NumberFormat();
 const short = new Intl.NumberFormat(undefined, { notation: "compact", maximumSignificantDigits: 3 });
-const ratio = new Intl.NumberFormat(undefined, { style: "percent", maximumFractionDigits: 1 });
+const ratio = new Intl.NumberFormat(undefined, {
+  // A small rate keeps two digits, so that it never reads as 0%.
+  style: "percent", maximumFractionDigits: 1, maximumSignificantDigits: 2, roundingPriority: "morePrecision",
+});
 const relative = new Intl.RelativeTimeFormat("en", { numeric: "auto" });
 const dates = new Intl.DateTimeFormat(undefined, { dateStyle: "medium" });
 const times = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
@@ -17,6 +20,20 @@ export const percent = ratio.format;
 /** Exact while it fits a narrow column. @param {number} value */
 export function count(value) {
   return value < 100_000 ? number(value) : compact(value);
+}
+
+/**
+ * An amount with its currency's usual decimals, and any more of the four that are stored.
+ * @param {string} currency
+ * @param {number} amount
+ */
+export function money(currency, amount) {
+  return amount.toLocaleString(undefined, { style: "currency", currency, maximumFractionDigits: 4 });
+}
+
+/** Amounts in several currencies. @param {{currency: string, amount: number}[]} sums */
+export function revenue(sums) {
+  return sums.map(({ currency, amount }) => money(currency, amount)).join(" + ") || "–";
 }
 
 /**
@@ -35,6 +52,11 @@ export function date(instant) {
 /** @param {string | Date} instant */
 export function dateTime(instant) {
   return times.format(new Date(instant));
+}
+
+/** The time to the second if it is today's, and otherwise the date and time. @param {string} instant */
+export function moment(instant) {
+  return date(instant) === date(new Date()) ? new Date(instant).toLocaleTimeString() : dateTime(instant);
 }
 
 /** @type {[Intl.RelativeTimeFormatUnit, number][]} */

@@ -1,16 +1,17 @@
 // The line chart. It is drawn in percent and stretched by CSS, so it needs no measuring and its text stays crisp.
 import { fill, h, svg } from "../../lib/dom.js";
 import { compact } from "../../lib/format.js";
+import { spanText } from "./spans.js";
 
-/** @typedef {{start: string, value: number}} Point */
+/** @typedef {API.Point & {value: number}} Point */
 
-/** @type {Record<string, [axis: Intl.DateTimeFormatOptions, tip: Intl.DateTimeFormatOptions]>} */
-const timeFormats = {
-  minute: [{ timeStyle: "short" }, { dateStyle: "medium", timeStyle: "short" }],
-  hour: [{ weekday: "short", hour: "numeric" }, { dateStyle: "medium", timeStyle: "short" }],
-  day: [{ month: "short", day: "numeric" }, { weekday: "short", month: "short", day: "numeric", year: "numeric" }],
-  week: [{ month: "short", day: "numeric" }, { dateStyle: "medium" }],
-  month: [{ month: "short", year: "numeric" }, { month: "long", year: "numeric" }],
+/** @type {Record<string, Intl.DateTimeFormatOptions>} */
+const axisFormats = {
+  minute: { timeStyle: "short" },
+  hour: { weekday: "short", hour: "numeric" },
+  day: { month: "short", day: "numeric" },
+  week: { month: "short", day: "numeric" },
+  month: { month: "short", year: "numeric" },
 };
 
 /** Round values from zero to at least the highest, in at most five whole steps. @param {number} highest */
@@ -26,10 +27,9 @@ function ticksTo(highest) {
  * @param {string} series.interval
  * @param {Point[]} series.points
  * @param {Point[]} series.previous drawn behind, point for point
- * @param {boolean} series.unfinished whether the last point is still growing
  * @param {(value: number) => string} series.format
  */
-export function lineChart({ label, interval, points, previous, unfinished, format }) {
+export function lineChart({ label, interval, points, previous, format }) {
   const before = previous.slice(0, points.length), last = points.length - 1;
   const ticks = ticksTo(Math.max(...[...points, ...before].map(({ value }) => value)));
   /** @param {number} index */
@@ -38,8 +38,10 @@ export function lineChart({ label, interval, points, previous, unfinished, forma
   const y = (value) => 100 - (100 * Math.max(value, 0)) / ticks[ticks.length - 1];
   /** @type {(list: Point[], from?: number) => string} */
   const trace = (list, from = 0) => `M${list.map(({ value }, index) => `${x(from + index).toFixed(2)} ${y(value).toFixed(2)}`).join("L")}h0`;
-  const [axisTime, tipTime] = timeFormats[interval].map((options) => new Intl.DateTimeFormat(undefined, options));
-  const settled = unfinished && last > 0 ? last : points.length;
+  const axisTime = new Intl.DateTimeFormat(undefined, axisFormats[interval]);
+  // The line is dotted from a first point, and to a last one, that covers only part of its interval.
+  const solidFrom = last && points[0].state !== "whole" ? 1 : 0;
+  const solidTo = last && points[last].state !== "whole" ? last - 1 : last;
 
   const tip = h("div", { class: "tip", role: "status" }), cursor = h("div", { class: "cursor", hidden: true }, h("i"), tip);
   let shown = last;
@@ -47,9 +49,11 @@ export function lineChart({ label, interval, points, previous, unfinished, forma
   function point(index) {
     shown = Math.max(0, Math.min(last, index));
     /** @type {(at: Point, className: string) => HTMLElement} */
-    const line = ({ start, value }, className) => h("div", className,
-      h("span", null, interval === "week" && "Week of ", tipTime.format(new Date(start))), h("strong", null, format(value)));
-    fill(tip, h("small", null, label, shown >= settled && ", so far"), line(points[shown], "now"), before[shown] && line(before[shown], "before"));
+    const line = (at, className) =>
+      h("div", className, h("span", null, spanText(at, interval)), h("strong", null, format(at.value)));
+    const { state } = points[shown];
+    const note = state === "running" ? ", so far" : state === "partial" && `, part of the ${interval}`;
+    fill(tip, h("small", null, label, note), line(points[shown], "now"), before[shown] && line(before[shown], "before"));
     cursor.hidden = false;
     cursor.style.setProperty("--x", `${x(shown)}%`);
     cursor.style.setProperty("--y", `${y(points[shown].value)}%`);
@@ -76,10 +80,15 @@ export function lineChart({ label, interval, points, previous, unfinished, forma
   svg("svg", { viewBox: "0 0 100 100", preserveAspectRatio: "none", "aria-hidden": true },
     svg("path", { class: "area", d: `${trace(points)}V100H${x(0)}z` }),
     before.length > 0 && svg("path", { class: "before", d: trace(before) }),
-    svg("path", { class: last ? "now" : "now lone", d: trace(points.slice(0, settled)) }),
-    settled <= last && svg("path", { class: "now growing", d: trace(points.slice(-2), last - 1) })),
-  h("div", { class: "axis", "aria-hidden": true }, points.map(({ start }, index) =>
-    index % every === 0 && h("span", { "--x": `${x(index)}%` }, axisTime.format(new Date(start))))),
+    solidFrom > 0 && svg("path", { class: "now part", d: trace(points.slice(0, 2)) }),
+    solidFrom <= solidTo &&
+      svg("path", { class: last ? "now" : "now lone", d: trace(points.slice(solidFrom, solidTo + 1), solidFrom) }),
+    solidTo < last && svg("path", { class: "now part", d: trace(points.slice(-2), last - 1) })),
+  h("div", { class: "axis", "aria-hidden": true }, points.map(({ from }, index) =>
+    index % every === 0 && h("span", { "--x": `${x(index)}%` }, axisTime.format(new Date(from))))),
   cursor);
-  return plot;
+  const legend = h("p", "legend",
+    (solidFrom > 0 || solidTo < last) && h("span", "part", `Part of the ${interval}`),
+    before.length > 0 && h("span", null, "The period before"));
+  return [plot, legend];
 }

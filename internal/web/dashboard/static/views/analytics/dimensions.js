@@ -4,6 +4,9 @@ import { capital, nameOf } from "../../lib/format.js";
 /** The API's filter value for clicks that have none. */
 export const none = "(none)";
 
+/** What a click has instead of a value that was past the daily limit on new ones. */
+const other = "(other)";
+
 /** @typedef {{label: string, tab: string, blank?: string, text?: (value: string) => string}} Dimension */
 
 /** @type {Record<string, Dimension>} */
@@ -37,5 +40,6 @@ export const dimensions = {
  */
 export function valueText(by, value) {
   const { blank = "Unknown", text = String } = dimensions[by];
+  if (value === other) return "Other values";
   return value && value !== none ? text(value) : blank;
 }

@@ -1,13 +1,13 @@
-// How one link's rules and A/B variants are doing.
+// How one link's rules and A/B variants are doing. The server works out the verdict.
 import { h } from "../../lib/dom.js";
-import { number, percent } from "../../lib/format.js";
+import { number, percent, revenue } from "../../lib/format.js";
 import { badge, table } from "../../ui/controls.js";
 import { region } from "../../ui/states.js";
-import { revenueText } from "./overview.js";
-import { breakdown, rowLink } from "./panels.js";
-import { readView } from "./query.js";
+import { rowLink } from "./rows.js";
 
-/** @import {Source} from "./report.js" */
+/** @import {Child} from "../../lib/dom.js" */
+/** @import {Source} from "./source.js" */
+/** @typedef {[heading: string, cell: (row: API.Row) => Child]} Column */
 
 /**
  * @param {Source} source
@@ -15,39 +15,46 @@ import { readView } from "./query.js";
  */
 export function experiment(source, leaving) {
   return region(leaving, async (signal) => {
-    const view = readView();
-    if (!view.oneLink && !source.oneLink) return "";
-    const [rows, link] = await Promise.all([breakdown(source, view, { by: "variant", visitors: true }, signal), source.link?.()]);
-    if (!rows.some(({ value }) => value)) return "";
-    const arms = rows.filter(({ value }) => link?.variants?.some(({ name }) => name === value));
-    const { text, winner } = verdict(arms);
-    const converts = rows.some(({ conversions }) => conversions > 0), total = rows.reduce((sum, row) => sum + row[view.field], 0);
-    const grid = table(["Variant", view.noun, "Share", "Visitors", ...(converts ? ["Conversions", "Rate", "Revenue"] : [])], rows.map((row) => [
-      h("div", "row", rowLink(source, "variant", row), row === winner && badge("Winning", "good")),
-      number(row[view.field]), percent(row[view.field] / (total || 1)), number(row.visitors ?? 0),
-      ...(converts ? [number(row.conversions), percent(row.conversion_rate), revenueText(row)] : []),
-    ]));
+    if (!source.oneLink) return "";
+    const { view } = source;
+    const { items, experiment: test } = await source.breakdown({ by: "variant", visitors: true, limit: 1000 }, signal);
+    if (!items.some(({ value }) => value)) return "";
+    const arm = (/** @type {API.Row} */ row) => test?.arms.find(({ variant }) => variant === row.value);
+    const total = items.reduce((sum, row) => sum + row[view.field], 0);
+
+    /** @type {Column[]} */
+    const columns = [
+      ["Variant", (row) => h("div", "row", rowLink(source, "variant", row),
+        test && !arm(row) && badge("Not in the test"), test?.winner === row.value && badge("Winning", "good"))],
+      [view.noun, (row) => number(row[view.field])],
+      ["Share", (row) => percent(row[view.field] / (total || 1))],
+      ["Visitors", (row) => number(row.visitors ?? 0)],
+    ];
+    if (view.traffic !== "bots" && items.some(({ conversions }) => conversions > 0)) {
+      columns.push(["Converted", (row) => number(row.converting_visitors)]);
+      if (test) columns.push(["Rate (95% interval)", (row) => rateText(arm(row))]);
+      columns.push(["Conversions", (row) => number(row.conversions)]);
+      if (items.some((row) => row.revenue.length)) columns.push(["Revenue", (row) => revenue(row.revenue)]);
+    }
+    const rows = [...items.filter(arm), ...items.filter((row) => !arm(row))];
+    const grid = table(columns.map(([heading]) => heading), rows.map((row) => columns.map(([, cell]) => cell(row))));
     grid.classList.add("numbers");
-    return h("section", "card", h("div", "card-head", h("h2", null, arms.length ? "A/B test" : "Rules and variants"), h("p", "muted", text)), grid);
+    const title = h("h2", null, test ? "A/B test" : "Rules and variants");
+    return h("section", "card experiment", h("div", "card-head", title, test && h("p", "muted", verdict(test))), grid);
   }, "optional");
 }
 
-/**
- * Compares the two best arms with a two-proportion z-test at 95%. It counts visitors, not clicks, because a visitor
- * always gets the same arm.
- * @param {API.Row[]} arms
- * @returns {{text: string, winner?: API.Row}}
- */
-function verdict(arms) {
-  if (arms.length < 2) return { text: "" };
-  if (arms.every(({ conversions }) => conversions === 0)) return { text: "Record conversions to see which variant wins." };
-  const [best, next] = arms.map((row) => {
-    const size = row.visitors || 1, converted = row.conversion_rate * row.clicks;
-    return { row, size, rate: Math.min(1, converted / size) };
-  }).sort((a, b) => b.rate - a.rate);
-  const pooled = (best.rate * best.size + next.rate * next.size) / (best.size + next.size);
-  const z = (best.rate - next.rate) / Math.sqrt(pooled * (1 - pooled) * (1 / best.size + 1 / next.size));
-  const enough = Math.min(best.size, next.size) * Math.min(pooled, 1 - pooled) >= 5;
-  if (!enough || z < 1.96) return { text: "Too close to call: the gap could still be chance." };
-  return { text: `${best.row.value} converts more of its visitors than ${next.row.value}, at 95% confidence.`, winner: best.row };
+/** @param {API.Experiment["arms"][number]} [arm] */
+function rateText(arm) {
+  if (!arm) return "–";
+  return h("span", null, percent(arm.rate), " ", h("span", "muted", `(${percent(arm.low)} – ${percent(arm.high)})`));
+}
+
+/** @param {API.Experiment} test */
+function verdict({ arms, winner }) {
+  if (arms.length < 2) return "Only one variant has visitors here.";
+  if (arms.every(({ rate }) => rate === 0)) return "No visitor has converted yet, so no variant can win.";
+  if (!winner) return "Too close to call: the gap could still be chance.";
+  const others = arms.length === 2 ? arms[1].variant : "every other variant";
+  return `${winner} converts more of its visitors than ${others}, at 95% confidence.`;
 }

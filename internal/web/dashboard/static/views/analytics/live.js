@@ -1,51 +1,80 @@
-// Clicks as they happen.
-import { lines, request } from "../../lib/api.js";
+// Clicks as they happen. The card polls instead of holding the API's event stream open, because a browser allows only
+// six connections to a host over plain HTTP, and because each answer shows that the server is still counting.
+import { api } from "../../lib/api.js";
 import { fill, h } from "../../lib/dom.js";
-import { bare, flag, fromNow } from "../../lib/format.js";
-import { badge } from "../../ui/controls.js";
-import { icon } from "../../ui/icons.js";
+import { bare, moment } from "../../lib/format.js";
+import { badge, button } from "../../ui/controls.js";
 import { messageOf } from "../../ui/toast.js";
 import { valueText } from "./dimensions.js";
-import { readView } from "./query.js";
+import { delayText } from "./freshness.js";
+import { daysAgo, showPeriod } from "./query.js";
+import { countryFlag } from "./rows.js";
 
-const kept = 8, reconnectPause = 3000;
+/** @import {View} from "./query.js" */
+
+const kept = 8;
+/** In milliseconds: between polls, until a poll counts as unanswered, and between refreshes while nothing is new. */
+const pause = 2000, patience = 10_000, idleRefresh = 60_000;
 
 /**
- * @param {AbortSignal} signal ends the stream
- * @param {() => void} onClick
+ * @param {View} view
+ * @param {() => Promise<boolean>} refresh updates the report's figures, and says whether it could
+ * @param {AbortSignal} signal ends the polling
  */
-export function liveCard(signal, onClick) {
-  const list = h("ol", "feed"), state = h("p", { class: "muted", role: "status" }, "Connecting…");
-  const query = readView().query({ recent: kept });
-  for (const name of ["from", "to"]) query.delete(name);
+export function liveCard(view, refresh, signal) {
+  const title = h("h2", "row"), state = h("p", { class: "muted", role: "status" }), list = h("ol", "feed");
+  const over = view.period.to < daysAgo(0);
+  const today = over && button("Show today", { kind: "small", run: () => showPeriod("today") });
+  const card = h("section", "card live", h("div", "card-head", title, state, today), list);
+  let after = "", refreshDue = 0;
 
-  async function listen() {
-    try {
-      const response = await request("GET", "/stats/live", { query, signal });
-      fill(list);
-      state.textContent = "Clicks appear here as they happen.";
-      for await (const line of lines(response)) {
-        if (!line.startsWith("data:")) continue;
-        list.prepend(clickRow(JSON.parse(line.slice("data:".length))));
-        list.children[kept]?.remove();
-        onClick();
-      }
-    } catch (error) {
-      state.textContent = `${messageOf(error)} Reconnecting…`;
-    }
-    if (!signal.aborted) setTimeout(listen, reconnectPause);
+  /**
+   * @param {"Live" | "Not live"} heading
+   * @param {string} text
+   * @param {boolean} [troubled]
+   */
+  function say(heading, text, troubled = false) {
+    if (state.textContent === text) return; // or a screen reader would repeat it
+    fill(title, h("i", heading === "Live" ? "dot beating" : troubled ? "dot behind" : "dot still"), heading);
+    state.textContent = text;
+    card.classList.toggle("troubled", troubled);
   }
 
-  listen();
-  return h("section", "card", h("div", "card-head", h("h2", "row", h("i", "dot beating"), "Live"), state), list);
+  async function poll() {
+    /** @type {API.Recent} */
+    const recent = await api("GET", "/stats/recent", { query: view.query({ limit: kept, after }), signal });
+    after = recent.next;
+    list.prepend(...recent.items.map(clickRow));
+    while (list.children.length > kept) list.lastElementChild?.remove();
+    const delay = delayText(recent);
+    if (over) say("Not live", "This period is over. These were its last clicks.");
+    else if (delay) say("Not live", delay, true);
+    else say("Live", "Clicks appear here as they happen.");
+    if (recent.changed || Date.now() > refreshDue) refreshDue = await refresh() ? Date.now() + idleRefresh : 0;
+  }
+
+  async function follow() {
+    if (signal.aborted) return;
+    if (!document.hidden) {
+      const late = setTimeout(() => say("Not live", "Hoplog is slow to answer. Still waiting…", true), patience);
+      await poll().catch((error) => say("Not live", `${messageOf(error)} This page keeps trying.`, true));
+      clearTimeout(late);
+    }
+    setTimeout(follow, pause);
+  }
+
+  say("Not live", "Connecting…");
+  follow();
+  return card;
 }
 
-/** @param {API.Click} click */
+/** @param {API.Recent["items"][number]} click */
 function clickRow({ time, short_url, country, referrer, browser, os, bot }) {
+  const agent = bot ? badge(valueText("bot", bot), "warn") : [browser, os].filter(Boolean).join(" on ");
   return h("li", null,
-    h("time", { datetime: time, class: "muted" }, Date.now() - Date.parse(time) < 12 * 3_600_000 ? new Date(time).toLocaleTimeString() : fromNow(time)),
+    h("time", { datetime: time, class: "muted" }, moment(time)),
     h("strong", "clip", bare(short_url)),
-    h("span", "row", h("span", { class: "flag", "aria-hidden": true }, flag(country) || icon("globe")), h("span", "clip", valueText("country", country))),
+    h("span", "row", countryFlag(country), h("span", "clip", valueText("country", country))),
     h("span", "clip", valueText("referrer", referrer)),
-    h("span", "muted clip", bot ? badge(valueText("bot", bot), "warn") : [browser, os].filter(Boolean).join(" on ")));
+    h("span", "muted clip", agent));
 }

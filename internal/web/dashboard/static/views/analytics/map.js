@@ -5,8 +5,10 @@ import { flag, nameOf, number } from "../../lib/format.js";
 /** @typedef {{width: number, height: number, shapes: Record<string, string>, points: Record<string, number[]>}} World */
 
 /** @returns {Promise<World>} */
-export async function loadWorld() {
-  return (await fetch(new URL("../../world.json", import.meta.url))).json();
+export function loadWorld() {
+  return fetch(new URL("../../world.json", import.meta.url)).then((response) => response.json()).catch(() => {
+    throw new Error("The map could not be loaded. Reload the page to try again.");
+  });
 }
 
 /**

@@ -4,6 +4,8 @@ import { navigate, params, withParams } from "../../lib/router.js";
 import { dimensions } from "./dimensions.js";
 
 const day = 86_400_000;
+/** The most points that the API gives for a chart. */
+const maxPoints = 5000;
 
 /** Periods by their name in the address. `days` counts today. @type {Record<string, {label: string, days: number}>} */
 export const periods = {
@@ -42,12 +44,15 @@ function intervalsFor(days) {
   if (days <= 2) return ["hour", "minute"];
   if (days <= 14) return ["day", "hour"];
   if (days <= 120) return ["day", "week"];
-  return days === Infinity ? ["day", "week", "month"] : ["week", "day", "month"];
+  if (days === Infinity) return ["day", "week", "month"];
+  return days <= maxPoints ? ["week", "day", "month"] : ["month", "week"];
 }
 
 export function readView() {
   const now = params(), period = readPeriod(), intervals = intervalsFor(period.days);
-  const traffic = /** @type {keyof typeof fields} */ (Object.keys(fields).find((key) => key === now.get("traffic")) ?? "people");
+  // As in the API, a filter by the kind of bot implies bots, unless the address says otherwise.
+  const named = Object.keys(fields).find((key) => key === now.get("traffic"));
+  const traffic = /** @type {keyof typeof fields} */ (named ?? (now.has("bot") ? "all" : "people"));
   const filters = [...now].filter(([name]) => name === "code" || Object.hasOwn(dimensions, name));
   return {
     period,
@@ -74,6 +79,11 @@ export function readView() {
 /** @param {Record<string, string | undefined>} changes */
 export function change(changes) {
   navigate(withParams(changes));
+}
+
+/** @param {string} period one of `periods` */
+export function showPeriod(period) {
+  change({ period, from: undefined, to: undefined, interval: undefined });
 }
 
 /** Turns a parameter that is either there or not. @param {string} name */

@@ -26,7 +26,8 @@ export function openShare(link, tag, done) {
       revealDialog("Share link", "Copy it now: it is not shown again. You can revoke it under Settings, Shared reports.", url);
     },
   },
-  h("p", "muted", "Anyone with the link can read these analytics, for any period, without signing in. Other filters on screen do not limit it. Destinations stay private."),
+  h("p", "muted", "Anyone with the link can read these analytics, for any period, without signing in. ",
+    "Other filters on screen do not limit it. Readers see the links' titles, but not their destinations."),
   field("Title", input("name", { required: true, value: link ? link.title || bare(link.short_url) : tag ?? "" }), "Readers see it at the top."),
   group("It covers", scopes.map(({ label }, index) => check("scope", label, { type: "radio", value: index, checked: index === 0 }))),
   check("conversions", "Show conversions and revenue too"));
