@@ -18,7 +18,7 @@ type Link struct {
 	Settings
 	PasswordHash   string
 	ImportedClicks uint64 // the total that another shortener had counted
-	CapSpent       int64  // clicks counted against MaxClicks; only exports and imports carry it
+	CapSpent       int64  // clicks counted against MaxClicks when the link was read
 	CreatedAt      time.Time
 	CreatedBy      string
 	UpdatedAt      time.Time

@@ -15,6 +15,8 @@ type Ref struct {
 	Code    string `json:"code"`
 	Domain  string `json:"domain,omitzero" doc:"The main host by default."`
 	IfMatch string `json:"if_match,omitzero" doc:"An ETag. If the link has changed since, nothing is done."`
+
+	once idempotency
 }
 
 // Delete removes links. Their codes stay with the workspace. Each Result has the link as it was.
@@ -88,6 +90,7 @@ func (s *Service) changeEach(
 // changeAll applies changes until the workspace has used up its share of the transaction.
 func (u *unit) changeAll(ctx context.Context, workspace uint64, changes []*pendingChange) error {
 	u.wantWorkspaces(workspace)
+	earlier := wantEarlier(u, column(changes, func(c *pendingChange) idempotency { return c.once }))
 	var keys []string
 	for _, c := range changes {
 		keys = link.AppendRivalKeys(keys, c.domain, c.Code)
@@ -97,7 +100,12 @@ func (u *unit) changeAll(ctx context.Context, workspace uint64, changes []*pendi
 	}
 	u.wantForChange(workspace)
 	for _, c := range changes {
-		c.settled = u.within(workspace, func() { c.result.Link, c.result.Err = u.changeOne(ctx, workspace, c) })
+		c.settled = u.within(workspace, func() {
+			*c.result = earlier.once(ctx, c.once, func() Result {
+				changed, err := u.changeOne(ctx, workspace, c)
+				return Result{Link: changed, Err: err}
+			})
+		})
 		if err := c.result.Err; !c.settled || err != nil && !isRefusal(err) {
 			return err
 		}

@@ -128,7 +128,7 @@ func (s *Service) fromDraft(ctx context.Context, who account.Principal, d *Draft
 	if l.Domain, err = s.Site.Domain("domain", d.Domain); err != nil {
 		return nil, err
 	}
-	if c.idempotency, err = idempotencyOf(d); err != nil {
+	if c.idempotency, err = d.idempotency(who.Workspace); err != nil {
 		return nil, err
 	}
 	if d.Code != "" || d.Ensure {

@@ -28,25 +28,48 @@ type Form struct {
 type Edit struct {
 	Ref
 	Patch json.RawMessage
+	// IdempotencyKey makes a repeat of this edit within a day give the link as it is by then, and change nothing.
+	IdempotencyKey string
 }
 
 // Edit changes links. The error concerns the call as a whole; each link has its own in its Result.
 func (s *Service) Edit(ctx context.Context, who account.Principal, edits []Edit) ([]Result, error) {
 	patches, unreadable := make([]patch, len(edits)), make([]error, len(edits))
+	refs := column(edits, func(e Edit) Ref { return e.Ref })
 	for i, e := range edits {
-		patches[i], unreadable[i] = readPatch(e.Patch)
+		if patches[i], unreadable[i] = readPatch(e.Patch); unreadable[i] == nil {
+			refs[i].once, unreadable[i] = e.idempotency(who.Workspace)
+		}
 	}
 	passwords, err := newHashes(column(patches, func(p patch) string { return p.form.Password }))
 	if err != nil {
 		return nil, err
 	}
-	refs := column(edits, func(e Edit) Ref { return e.Ref })
-	return s.changeEach(ctx, who, refs, func(i int) (change, error) {
+	results, err := s.changeEach(ctx, who, refs, func(i int) (change, error) {
 		if unreadable[i] != nil {
 			return nil, unreadable[i]
 		}
 		return s.editor(ctx, who, &patches[i], passwords)
 	})
+	for i, result := range results {
+		if repeated := result.Created; repeated {
+			results[i] = Result{Link: result.Link, Err: s.checkRepeat(ctx, result.Link, patches[i].form.Password)}
+		}
+	}
+	return results, err
+}
+
+// checkRepeat refuses a repeated edit whose password is not the link's, which its fingerprint cannot tell.
+func (s *Service) checkRepeat(ctx context.Context, l *link.Link, password string) error {
+	if password == "" {
+		return nil
+	}
+	if l.PasswordHash != "" {
+		if same, err := s.Passwords.For(l.Workspace).Verify(ctx, l.PasswordHash, password); same || err != nil {
+			return err
+		}
+	}
+	return errKeyReused
 }
 
 // patch is a merge patch, and what can be read from it without the link.

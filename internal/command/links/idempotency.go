@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"encoding/json"
 
 	"github.com/jackc/pgx/v5"
 
@@ -15,25 +16,47 @@ const maxIdempotencyKey = 255
 
 var errKeyReused = fault.Field(fault.Invalid, "Idempotency-Key", "was already used for a different request")
 
-// idempotency identifies a request, so that its retries make no second link. The zero value means none.
+// maskedPassword stands for a password in a fingerprint, because a fast hash of it would be easy to reverse. A repeat's
+// password is compared with the link's instead.
+const maskedPassword = "set"
+
+// idempotency identifies a request, so that its retries change nothing more. The zero value means none.
 type idempotency struct {
-	key         string
+	requestID
 	fingerprint string
 }
 
-func idempotencyOf(d *Draft) (idempotency, error) {
+func idempotencyOf(workspace uint64, key string, request any) (idempotency, error) {
+	if err := link.CheckText("Idempotency-Key", &key, maxIdempotencyKey); err != nil {
+		return idempotency{}, err
+	}
+	sum := sha256.Sum256(toJSON(request))
+	return idempotency{requestID{workspace, key}, hex.EncodeToString(sum[:16])}, nil
+}
+
+func (d *Draft) idempotency(workspace uint64) (idempotency, error) {
 	if d.IdempotencyKey == "" {
 		return idempotency{}, nil
 	}
-	if err := link.CheckText("Idempotency-Key", &d.IdempotencyKey, maxIdempotencyKey); err != nil {
-		return idempotency{}, err
-	}
 	request := *d
 	if request.Password != "" {
-		request.Password = "set" // a fast hash of the password would be easy to reverse; checkFulfils compares it
+		request.Password = maskedPassword
 	}
-	sum := sha256.Sum256(toJSON(request))
-	return idempotency{key: d.IdempotencyKey, fingerprint: hex.EncodeToString(sum[:16])}, nil
+	return idempotencyOf(workspace, d.IdempotencyKey, request)
+}
+
+func (e *Edit) idempotency(workspace uint64) (idempotency, error) {
+	if e.IdempotencyKey == "" {
+		return idempotency{}, nil
+	}
+	var fields map[string]any
+	if json.Unmarshal(e.Patch, &fields) != nil {
+		return idempotency{}, errNotAPatch
+	}
+	if password, _ := fields["password"].(string); password != "" {
+		fields["password"] = maskedPassword
+	}
+	return idempotencyOf(workspace, e.IdempotencyKey, []any{e.Ref, fields})
 }
 
 type requestID struct {
@@ -52,13 +75,13 @@ type answers struct {
 	given map[requestID]answer
 }
 
-func wantEarlier(u *unit, creations []*creation) answers {
+func wantEarlier(u *unit, requests []idempotency) answers {
 	a := answers{unit: u, given: map[requestID]answer{}}
 	var workspaces []uint64
 	var keys []string
-	for _, c := range creations {
-		if c.idempotency.key != "" {
-			workspaces, keys = append(workspaces, c.link.Workspace), append(keys, c.idempotency.key)
+	for _, request := range requests {
+		if request.key != "" {
+			workspaces, keys = append(workspaces, request.workspace), append(keys, request.key)
 		}
 	}
 	if len(keys) == 0 {
@@ -79,23 +102,23 @@ func wantEarlier(u *unit, creations []*creation) answers {
 	return a
 }
 
-// once repeats the answer to an earlier request with the same key, or else calls create and remembers its link.
-func (a answers) once(ctx context.Context, c *creation, create func() Result) Result {
-	if c.idempotency.key == "" {
-		return create()
+// once repeats the answer to an earlier request with the same key, or else calls write and remembers its link.
+func (a answers) once(ctx context.Context, request idempotency, write func() Result) Result {
+	if request.key == "" {
+		return write()
 	}
-	u, id := a.unit, requestID{c.link.Workspace, c.idempotency.key}
+	u, id := a.unit, request.requestID
 	given, repeated := a.given[id]
 	if !repeated {
-		result := create()
+		result := write()
 		if result.Err == nil {
-			a.given[id] = answer{c.idempotency.fingerprint, result.Link.ID}
+			a.given[id] = answer{request.fingerprint, result.Link.ID}
 			u.batch.Queue(`INSERT INTO idempotency_keys (workspace_id, key, fingerprint, link_id) VALUES ($1, $2, $3, $4)`,
-				id.workspace, id.key, c.idempotency.fingerprint, result.Link.ID)
+				id.workspace, id.key, request.fingerprint, result.Link.ID)
 		}
 		return result
 	}
-	if given.fingerprint != c.idempotency.fingerprint {
+	if given.fingerprint != request.fingerprint {
 		return Result{Err: errKeyReused}
 	}
 	l, err := u.link(ctx, given.link)

@@ -48,7 +48,7 @@ func (s *Service) createJob(ctx context.Context, pending []*creation, dryRun boo
 
 // createAll adds creations to a unit, and sets the result of each that it gets to.
 func (u *unit) createAll(ctx context.Context, creations []*creation) error {
-	earlier := wantEarlier(u, creations)
+	earlier := wantEarlier(u, column(creations, func(c *creation) idempotency { return c.idempotency }))
 	links := column(creations, func(c *creation) *link.Link { return &c.link })
 	u.wantWorkspaces(column(links, func(l *link.Link) uint64 { return l.Workspace })...)
 	u.wantHostsOf(links...)
@@ -66,7 +66,7 @@ func (u *unit) createAll(ctx context.Context, creations []*creation) error {
 	for _, c := range creations {
 		*c.result = Result{}
 		c.settled = u.within(c.link.Workspace, func() {
-			*c.result = earlier.once(ctx, c, func() Result { return u.place(ctx, c) })
+			*c.result = earlier.once(ctx, c.idempotency, func() Result { return u.place(ctx, c) })
 		})
 		if err := c.result.Err; errors.Is(err, errNoFreeCode) {
 			c.settled = c.rounds+1 >= maxRounds

@@ -12,14 +12,16 @@ import (
 // Columns is the select list that Scan reads, for a table called links.
 const Columns = `links.id, links.workspace_id, links.domain, links.codes, links.aliases, links.url, links.title,
 	links.tags, links.archived, links.options, links.password_hash, links.imported_clicks, links.created_at,
-	links.created_by, links.updated_at, links.version`
+	links.created_by, links.updated_at, links.version,
+	coalesce((SELECT spent FROM link_caps WHERE link_id = links.id), 0)`
 
 // Scan reads one link. It suits pgx.CollectRows.
 func Scan(row pgx.CollectableRow) (*link.Link, error) {
 	var l link.Link
 	var options []byte
 	err := row.Scan(&l.ID, &l.Workspace, &l.Domain, &l.Codes, &l.Aliases, &l.URL, &l.Title, &l.Tags, &l.Archived,
-		&options, &l.PasswordHash, &l.ImportedClicks, &l.CreatedAt, &l.CreatedBy, &l.UpdatedAt, &l.Version)
+		&options, &l.PasswordHash, &l.ImportedClicks, &l.CreatedAt, &l.CreatedBy, &l.UpdatedAt, &l.Version,
+		&l.CapSpent)
 	var unknown error
 	l.Options, unknown = link.ParseOptions(options)
 	l.Partial = unknown != nil
