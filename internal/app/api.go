@@ -55,7 +55,7 @@ func (c *API) Run(ctx context.Context) error {
 		return err
 	}
 	defer p.close()
-	err = errors.Join(p.usePostgres(), p.useSite(c.SiteSettings, defaultBaseURL), p.useClickHouse(c.ClickHouseSettings), p.addAPI(c.APISettings))
+	err = errors.Join(p.usePostgres(), p.useSite(c.SiteSettings, defaultBaseURL), p.addClickHouse(c.ClickHouseSettings), p.addAPI(c.APISettings))
 	if err != nil {
 		return err
 	}
@@ -77,6 +77,7 @@ func (p *process) addAPI(s APISettings) error {
 	p.onStart(func(ctx context.Context) error {
 		config := api.Config{
 			Proxies: p.proxies, Rate: int(s.APIRate), Log: p.log, Metrics: p.metrics, Accounts: accounts.New(p.pool),
+			ProxyLog: p.proxyLog,
 		}
 		config.Accounts.OpenWorkspaces = s.OpenWorkspaces
 		if err := config.Accounts.Bootstrap(ctx, p.settings.Data); err != nil {

@@ -12,6 +12,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"hoplog/internal/command/codes"
+	"hoplog/internal/pipeline/mirror"
 )
 
 // Backup is a complete backup that this release can restore.
@@ -66,8 +67,8 @@ func (s Site) restoreEngines(ctx context.Context, b Backup, database, place stri
 	if err := s.execLong(ctx, "RESTORE DATABASE "+identifier(b.Database)+" AS "+identifier(database)+" FROM "+place); err != nil {
 		return fmt.Errorf("restore ClickHouse: %w", err)
 	}
-	// Its copy of the links may be a moment ahead of Postgres. A position that no feed has makes an aggregator redo it.
-	if err := s.House.Exec(ctx, `INSERT INTO links_position SELECT max(version) + 1, 0, 0 FROM links_position`); err != nil {
+	// Its copy of the links may be a moment ahead of Postgres.
+	if err := mirror.ReloadLinks(ctx, s.House); err != nil {
 		return fmt.Errorf("restore ClickHouse: %w", err)
 	}
 	err := s.runPostgres(ctx, "pg_restore", "--single-transaction", "--no-owner", "--no-privileges", filepath.Join(b.dir, postgresFile))

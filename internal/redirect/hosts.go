@@ -155,7 +155,3 @@ func (r *Redirector) loadHosts(ctx context.Context, names []string) error {
 	r.hosts.Store(h)
 	return nil
 }
-
-func changesDomains(changes []feed.Change) bool { return changedHosts(changes) != nil }
-
-func (r *Redirector) loadDomains(ctx context.Context) error { return r.loadHosts(ctx, nil) }
