@@ -22,6 +22,7 @@ type scenarios struct {
 	Stats     statistics `cmd:"" help:"Statistics on 100 million clicks, and their size on disk."`
 	Dashboard dashboard  `cmd:"" help:"The dashboard's pages in Chromium, on the same 100 million clicks."`
 	Transfer  transfer   `cmd:"" help:"Import and export of a million links, while redirects and creates go on."`
+	Fairness  fairness   `cmd:"" help:"One workspace's creates, redirects, imports and exports, while another does its worst."`
 
 	Peer peer `cmd:"" hidden:""`
 }
