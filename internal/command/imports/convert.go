@@ -82,8 +82,7 @@ func (im *Import) setCodes(r *row, from *source.Row) error {
 			}
 		}
 	}
-	im.domains.place(r, hosts...)
-	return nil
+	return im.domains.place(r, hosts...)
 }
 
 // splitShortLink takes an address with or without its scheme, or a code alone.
@@ -178,8 +177,7 @@ func (im *Import) fromArchive(ctx context.Context, r *row, line []byte) error {
 		CreatedAt:      exported.CreatedAt,
 		CreatedBy:      exported.CreatedBy,
 	}
-	im.domains.place(r, exported.Domain)
-	return nil
+	return im.domains.place(r, exported.Domain)
 }
 
 func (im *Import) fromArchivedDomain(ctx context.Context, r *row, line []byte) error {

@@ -11,8 +11,6 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/jackc/pgx/v5"
-
 	"hoplog/internal/account"
 	"hoplog/internal/command/imports/source"
 	"hoplog/internal/command/links"
@@ -88,7 +86,7 @@ func (im *Import) open(ctx context.Context, body io.Reader, options Options) err
 	if err != nil || zone == time.Local {
 		return fault.Field(fault.Invalid, "tz", "must be an IANA time zone such as Europe/Berlin")
 	}
-	if im.domains, err = im.loadDomains(ctx, options.Domain); err != nil {
+	if im.domains, err = im.readDomains(ctx, options.Domain); err != nil {
 		return err
 	}
 	if im.folder, err = os.MkdirTemp("", folderPattern); err != nil {
@@ -133,18 +131,8 @@ func (im *Import) Close() {
 		_ = im.report.file.Close()
 	}
 	if im.planned != nil {
-		_ = im.planned.file.Close()
+		im.planned.close()
 	}
 	_ = os.RemoveAll(im.folder)
 	im.release()
-}
-
-func (im *Import) loadDomains(ctx context.Context, chosen string) (*domains, error) {
-	writer := im.service.links
-	rows, _ := writer.Pool.Query(ctx, `SELECT host FROM domains WHERE workspace_id = $1`, im.who.Workspace)
-	hosts, err := pgx.CollectRows(rows, pgx.RowTo[string])
-	if err != nil {
-		return nil, fmt.Errorf("listing domains: %w", err)
-	}
-	return newDomains(writer.Site, hosts, chosen)
 }

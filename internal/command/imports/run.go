@@ -86,15 +86,19 @@ func (im *Import) store(ctx context.Context, rows []row) error {
 			wanted = append(wanted, r.link)
 		}
 	}
-	results, err := im.service.links.Import(ctx, im.who, wanted, im.dryRun)
-	if err != nil {
-		return err
-	}
+	var results []links.Result // of the first of wanted
 	for i := range rows {
 		r, created := &rows[i], false
 		if r.err == nil && !r.isDomain {
+			// A call stops once it has read enough bytes of links. It always gets as far as its first one.
+			if len(results) == 0 || fault.KindOf(results[0].Err) == fault.TooLarge {
+				var err error
+				if results, err = im.service.links.Import(ctx, im.who, wanted, im.dryRun); err != nil {
+					return err
+				}
+			}
 			created, r.err = im.outcome(r, results[0])
-			results = results[1:]
+			results, wanted = results[1:], wanted[1:]
 		}
 		if kind := fault.KindOf(r.err); r.err != nil && (kind == fault.Internal || kind == fault.Unavailable) {
 			return r.err
@@ -140,7 +144,7 @@ func (im *Import) plan(l *link.Link, result links.Result) (settled bool, err err
 	case err != nil || same:
 		return true, err
 	case taken != "" && !generated: // a generated code gives way to another
-		return true, fault.Field(fault.Conflict, "code", "%q is already taken on %s", taken, im.service.links.Site.DomainName(l.Domain))
+		return true, links.Taken(im.service.links.Site, l.Domain, taken)
 	case result.Created:
 		err = im.planned.add(l)
 		return err != nil, err
@@ -150,9 +154,6 @@ func (im *Import) plan(l *link.Link, result links.Result) (settled bool, err err
 
 // serves reports whether every code of a wanted link leads to its destination through an existing one.
 func serves(existing, wanted *link.Link) bool {
-	unreached := func(code string) bool {
-		return !slices.Contains(existing.Codes, code) &&
-			!slices.ContainsFunc(existing.Aliases, func(alias string) bool { return link.Key("", alias) == link.Key("", code) })
-	}
+	unreached := func(code string) bool { return !existing.Answers(code) }
 	return existing.URL == wanted.URL && !slices.ContainsFunc(wanted.Codes, unreached)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/gofiber/fiber/v2"
 
 	"hoplog/internal/account"
+	"hoplog/internal/command/links"
 	"hoplog/internal/link"
 )
 
@@ -55,6 +56,7 @@ var (
 		"tag": link.MaxTag, "tags": link.MaxTag, "UTM.*": link.MaxUTM, "utm_template": link.MaxName,
 		"Rule.name": link.MaxName, "Variant.name": link.MaxName, "LinkDraft.code": 30,
 		"name": account.MaxName, "workspace_name": account.MaxName, "email": account.MaxEmail,
+		"LinkDraft.password": links.MaxPassword, "Patch.password": links.MaxPassword,
 		"password": account.MaxPassword, "new_password": account.MaxPassword,
 		"NewWebhook.description": 200, "Amendment.description": 200, "Report.event": 100, "Report.external_id": 200,
 	}
