@@ -33,6 +33,7 @@ type Admin struct {
 	Disable    adminDisable    `cmd:"" help:"Shut out a user or a workspace."`
 	Enable     adminEnable     `cmd:"" help:"Let a disabled user or workspace back in."`
 	Delete     adminDelete     `cmd:"" help:"Delete a user or a workspace."`
+	AdminHosts
 }
 
 // Database is the setting of the commands that work on Postgres directly.

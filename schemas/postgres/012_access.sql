@@ -21,3 +21,6 @@ $$;
 ALTER TABLE webhooks
     ADD COLUMN failure text NOT NULL DEFAULT '', -- why the latest attempt failed; it counts while failing_since is set
     ADD COLUMN user_id bigint REFERENCES users ON DELETE SET NULL; -- who last chose its URL or enabled it
+
+-- A time past the year 9999 cannot be written as JSON, and so broke the list of keys. The margin is for time zones.
+UPDATE api_keys SET expires_at = '9999-12-30 00:00+00' WHERE expires_at > '9999-12-30 00:00+00';

@@ -37,7 +37,7 @@ type Key struct {
 
 // NewKey is a request for an API key.
 type NewKey struct {
-	Name      string        `json:"name" doc:"Link histories show it. At most 100 characters."`
+	Name      string        `json:"name" doc:"Link histories show it. At most 100 characters." example:"CI"`
 	Scope     account.Scope `json:"scope" enum:"read,write,admin" doc:"The key acts as a viewer, an editor or an owner."`
 	ExpiresAt *time.Time    `json:"expires_at,omitzero" doc:"Never, by default."`
 }
@@ -106,6 +106,9 @@ func (s *Service) CreateKey(ctx context.Context, who account.Principal, req NewK
 	}
 	if req.ExpiresAt != nil && !req.ExpiresAt.After(time.Now()) {
 		return Key{}, "", fault.Field(fault.Invalid, "expires_at", "must be in the future")
+	}
+	if req.ExpiresAt != nil && req.ExpiresAt.Year() >= 9999 { // in some time zone it has a year that JSON cannot hold
+		return Key{}, "", fault.Field(fault.Invalid, "expires_at", "must be before the year 9999")
 	}
 	secret = newKeySecret()
 	err = s.inWorkspace(ctx, who.Workspace, func(tx pgx.Tx) error {

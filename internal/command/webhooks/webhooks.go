@@ -95,7 +95,7 @@ type Webhook struct {
 // Amendment holds the settings to change. A nil field keeps its value.
 type Amendment struct {
 	URL         *string  `json:"url,omitzero"`
-	Description *string  `json:"description,omitzero"`
+	Description *string  `json:"description,omitzero" example:"To the CRM"`
 	Events      []string `json:"events,omitzero"`
 	Enabled     *bool    `json:"enabled,omitzero" doc:"What happens while it is disabled is not sent."`
 }

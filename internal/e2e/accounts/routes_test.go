@@ -60,7 +60,10 @@ func newVictim(t *testing.T, c *rig.Cluster) victim {
 	create("invitation", "/invitations", rig.JSON{"role": "viewer", "email": mark + "@example.com"}, 201)
 
 	secretURL := "https://example.com/" + mark
-	v.Post(v1+"/domains", rig.JSON{"domain": "victim.test", "root_url": secretURL}).Want(201)
+	v.AddDomain(rig.JSON{"domain": "victim.test", "root_url": secretURL})
+	for _, claimed := range []string{"approved.victim.test", "rejected.victim.test"} {
+		v.Post(v1+"/domains", rig.JSON{"domain": claimed}).Want(201)
+	}
 	v.Put(v1+"/utm-templates/spring", rig.JSON{"source": mark}).Want(200)
 	link := v.Post(v1+"/urls", rig.JSON{"url": secretURL, "title": mark, "tags": []string{mark, "sale"}, "track_conversions": true}).Want(201).JSON()
 	v.code, v.link, v.spare = link["code"].(string), link["id"].(string), v.Shorten(secretURL)
@@ -102,6 +105,7 @@ func (v victim) cases() []routeCase {
 	type J = rig.JSON
 	link, hook, delivery := "/urls/"+v.code, v.paths["webhook"], v.paths["webhook"]+v.paths["delivery"]
 	destination, name := J{"url": "https://example.com/new"}, J{"name": "New"}
+	claims := fmt.Sprint("/operator/domain-claims/", v.ID)
 	items := func(item J) J { return J{"items": []J{item}} }
 	guess := J{"token": "guess", "email": "eve@example.com", "password": password}
 	cases := []routeCase{
@@ -123,6 +127,7 @@ func (v victim) cases() []routeCase {
 		{"GET /urls/{code}", asViewer, link, nil, 404},
 		{"GET /urls/{code}/history", asViewer, link + "/history", nil, 404},
 		{"GET /urls/{code}/qr", asViewer, link + "/qr", nil, 404},
+		{"POST /urls:try", asViewer, "", J{"code": v.code}, 404},
 		{"PATCH /urls/{code}", asEditor, link, destination, 404},
 		{"PUT /urls/{code}", asEditor, link, destination, 409},
 		{"PUT /urls/{code}", asEditor, "/urls/launch?domain=victim.test", destination, 422},
@@ -149,6 +154,7 @@ func (v victim) cases() []routeCase {
 		{"POST /imports", asEditor, "", "code,url\n" + v.code + ",https://example.com/new\n", 200},
 
 		{"GET /domains", asViewer, "", nil, 200},
+		{"POST /domains/{domain}/verify", asOwner, "/domains/victim.test/verify", nil, 404},
 		{"PATCH /domains/{domain}", asOwner, "/domains/victim.test", J{"root_url": "https://example.com/"}, 404},
 		{"DELETE /domains/{domain}", asOwner, "/domains/victim.test", nil, 404},
 		{"POST /domains", asOwner, "", J{"domain": "victim.test"}, 409},
@@ -178,6 +184,10 @@ func (v victim) cases() []routeCase {
 		{"PATCH /members/{id}", asOwner, v.paths["member"], J{"role": "editor"}, 404},
 		{"DELETE /members/{id}", asOwner, v.paths["member"], nil, 404},
 
+		{"GET /operator/untrusted-proxies", asOperator, "", nil, 403},
+		{"GET /operator/domain-claims", asOperator, "", nil, 403},
+		{"POST /operator/domain-claims/{workspace}/{domain}/approve", asOperator, claims + "/approved.victim.test/approve", nil, 403},
+		{"DELETE /operator/domain-claims/{workspace}/{domain}", asOperator, claims + "/rejected.victim.test", nil, 403},
 		{"GET /operator/users", asOperator, "", nil, 403},
 		{"POST /operator/users/{id}/disable", asOperator, v.paths["user"] + "/disable", nil, 403},
 		{"POST /operator/users/{id}/enable", asOperator, v.paths["user"] + "/enable", nil, 403},
@@ -194,7 +204,7 @@ func (v victim) cases() []routeCase {
 		{"POST /workspaces", asPerson, "", name, 403},
 		{"DELETE /session", asPerson, "", nil, 0},
 	}
-	for _, report := range []string{"/stats?", "/stats/timeseries?", "/stats/breakdown?by=referrer&", "/stats/breakdown?by=link&", "/stats/clicks?", "/stats/live?recent=10&"} {
+	for _, report := range []string{"/stats?", "/stats/timeseries?", "/stats/breakdown?by=referrer&", "/stats/breakdown?by=link&", "/stats/clicks?", "/stats/recent?", "/stats/live?recent=10&"} {
 		route, _, _ := strings.Cut("GET "+report, "?")
 		cases = append(cases,
 			routeCase{route, asViewer, report, nil, 200},

@@ -88,6 +88,20 @@
       return [...findings, ...wide.map(({ localName }) => `the ${localName} scrolls sideways`)];
     },
 
+    /** The short words in tables that are broken across lines. */
+    brokenWords() {
+      probe.settled();
+      return [...document.querySelectorAll("td, td *")].flatMap(({ childNodes }) => [...childNodes])
+        .flatMap((node) => (node instanceof Text && node.length <= 40 ? [...node.data.matchAll(/\b[a-z]{2,10}\b/gi)] : [])
+          .filter(({ 0: word, index }) => {
+            const range = new Range();
+            range.setStart(node, index);
+            range.setEnd(node, index + word.length);
+            return range.getClientRects().length > 1 && !/[@.]/.test(node.textContent ?? "");
+          })
+          .map(([word]) => word));
+    },
+
     cost() {
       const failure = document.querySelector(".failure");
       if (failure) throw new Error(`a part of the page failed: ${failure.textContent}`);

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"os"
 	"slices"
 	"strings"
@@ -106,8 +107,16 @@ func newOwner(t *testing.T) (*person, rig.Workspace) {
 func newMember(t *testing.T, w rig.Workspace, role string) *person {
 	t.Helper()
 	p := newPerson(t)
-	p.join(w.Post("/api/v1/invitations", rig.JSON{"role": role}).Want(http.StatusCreated).JSON()["url"].(string))
+	p.join(invitation(w.Caller, rig.JSON{"role": role}))
 	return p
+}
+
+// tokenOf returns the token in the address of an invitation or a share.
+func tokenOf(address string) string { return address[strings.IndexByte(address, '#')+1:] }
+
+// invitation returns the address of a new one.
+func invitation(by rig.Caller, fields rig.JSON) string {
+	return by.Post("/api/v1/invitations", fields).Want(http.StatusCreated).JSON()["url"].(string)
 }
 
 func (p *person) join(invitation string) {
@@ -204,7 +213,8 @@ func (p *person) download(name string) (content string) {
 	return content
 }
 
-// audit fails on a serious axe-core finding or on sideways scrolling: wide and light, then narrow and dark.
+// audit fails on a serious axe-core finding or on sideways scrolling: narrow and dark, then wide and light. If
+// TEST_SCREENSHOTS names a folder, it saves a picture of each there.
 func (p *person) audit(screen string) {
 	p.t.Helper()
 	testenv.Must(p.t, p.Settle())
@@ -226,6 +236,12 @@ func (p *person) audit(screen string) {
 		testenv.Must(p.t, err)
 		for _, finding := range eval[[]string](p, "probe.audit()") {
 			p.t.Errorf("%s, %d px, %s: %s", screen, look.width, look.scheme, finding)
+		}
+		if folder := os.Getenv("TEST_SCREENSHOTS"); folder != "" {
+			picture, err := chromedp.Run(p.Context, chromedp.FullScreenshot(100))
+			testenv.Must(p.t, err)
+			name := fmt.Sprintf("%s/%s-%d.png", folder, url.QueryEscape(screen), look.width)
+			testenv.Must(p.t, os.WriteFile(name, picture, 0o600))
 		}
 	}
 }

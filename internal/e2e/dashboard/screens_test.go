@@ -152,12 +152,7 @@ func TestLinksStayUsableWhileStatisticsCannotBeReached(t *testing.T) {
 	t.Parallel()
 	p, w := newOwner(t)
 	code := w.Shorten(landingSite(t))
-	block := func(patterns ...*network.BlockPattern) {
-		_, err := chromedp.Call(p.Context, network.SetBlockedURLs, network.SetBlockedURLsParams{URLPatterns: patterns})
-		testenv.Must(t, err)
-	}
-	block(&network.BlockPattern{URLPattern: p.base + "/api/v1/stats*", Block: true})
-	p.refusals = append(p.refusals, "ERR_BLOCKED_BY_CLIENT")
+	p.block("/api/v1/stats*")
 
 	p.open("/app/links")
 	p.see(".link", code)
@@ -166,7 +161,7 @@ func TestLinksStayUsableWhileStatisticsCannotBeReached(t *testing.T) {
 	p.see(".overview", "cannot be reached")
 	p.audit("analytics that failed")
 
-	block()
+	p.block()
 	p.click("Try again")
 	p.see(".figure", "Clicks 0")
 	p.seeNo("main", "cannot be reached")

@@ -31,7 +31,7 @@ func (me) TransformSchema(_ huma.Registry, schema *huma.Schema) *huma.Schema {
 }
 
 type naming struct {
-	Name string `json:"name" doc:"At most 100 characters."`
+	Name string `json:"name" doc:"At most 100 characters." example:"Acme"`
 }
 
 type passwordChange struct {

@@ -8,11 +8,13 @@ declare global {
   namespace API {
     type Activity = Schemas["Tally"];
     type BatchResult = Schemas["BatchResult"];
-    type Click = Record<"time" | "short_url" | "country" | "referrer" | "browser" | "os" | "bot", string>;
-    type Counts = Omit<Schemas["Point"], "start">;
+    type Breakdown = Schemas["Breakdown"];
+    type Claim = Schemas["Claim"];
+    type Counts = Omit<Point, "start" | "from" | "to" | "state">;
     type Delivery = Schemas["Delivery"];
     type Domain = Schemas["Domain"];
     type Edit = Schemas["Edit"];
+    type Experiment = Schemas["Experiment"];
     type ImportReport = Schemas["ImportReport"];
     type Invitation = Schemas["Invitation"];
     type InvitationPreview = Schemas["InvitationPreview"];
@@ -20,10 +22,14 @@ declare global {
     type Link = Schemas["ListedLink"];
     type Me = Schemas["Me"];
     type Member = Schemas["Member"];
+    type Point = Schemas["Point"];
     type Problem = Schemas["Problem"];
+    type Recent = Schemas["Recent"];
     type Row = Schemas["Breakdown"]["items"][number];
     type Rule = Schemas["Rule"];
     type Series = Schemas["Series"];
+    type ServerUser = Schemas["ServerUser"];
+    type ServerWorkspace = Schemas["ServerWorkspace"];
     type Share = Schemas["ShareLink"];
     type SharedReport = Schemas["SharedReport"];
     type Template = Schemas["Template"];

@@ -1,4 +1,5 @@
 // Picks the screen for the address, and asks for a sign-in where one is needed.
+import { Problem } from "./lib/api.js";
 import { fill } from "./lib/dom.js";
 import { loadPage, navigate, startRouter } from "./lib/router.js";
 import { loadMe, me, rememberWorkspace } from "./lib/session.js";
@@ -52,9 +53,14 @@ async function show(visit) {
     fill(outlet, skeleton());
     present(load ? await (await load()).default(visit) : empty("search", "There is no such page", "Check the address, or pick a section above."));
   } catch (error) {
-    const notice = failure(error, () => loadPage());
+    const notice = failure(error instanceof Problem ? error : cannotLoad(error), () => loadPage());
     present(outlet === root ? gate("Something went wrong", "", notice) : notice);
   }
+}
+
+/** Words a failure to load a screen's scripts, whose addresses change with each release. @param {unknown} cause */
+function cannotLoad(cause) {
+  return new Error("This page could not be loaded. Hoplog may be out of reach, or may have been upgraded.", { cause });
 }
 
 applyTheme();

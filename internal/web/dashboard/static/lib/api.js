@@ -32,6 +32,16 @@ export function unless(...statuses) {
   };
 }
 
+/**
+ * For `catch`: words a failure of the network for the user, and passes on an abort.
+ * @param {Error} error
+ * @returns {never}
+ */
+function unreachable(error) {
+  if (error.name === "AbortError") throw error;
+  throw new Problem({ detail: "Hoplog cannot be reached. Check your connection and try again." });
+}
+
 /** Headers for every request: a share link's token. */
 export const sharedHeaders = new Headers();
 
@@ -67,9 +77,7 @@ export async function request(method, path, options = {}) {
       ...headers,
     },
     body: json ? JSON.stringify(body) : body,
-  }).catch((error) => {
-    throw signal?.aborted ? error : new Problem({ detail: "Hoplog cannot be reached. Check your connection and try again." });
-  });
+  }).catch(unreachable);
   if (response.ok) return response;
   const problem = new Problem({ ...await response.json().catch(() => ({})), status: response.status });
   if (problem.status === 403) dispatchEvent(new Event("forbidden"));
@@ -89,7 +97,7 @@ export async function request(method, path, options = {}) {
  */
 export async function api(method, path, options) {
   const response = await request(method, path, options);
-  return response.status === 204 ? undefined : response.json();
+  return response.status === 204 ? undefined : response.json().catch(unreachable);
 }
 
 /**
@@ -100,7 +108,8 @@ export async function* lines(response) {
   if (!response.body) return;
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
   let rest = "";
-  for (let part = await reader.read(); !part.done; part = await reader.read()) {
+  const read = () => reader.read().catch(unreachable);
+  for (let part = await read(); !part.done; part = await read()) {
     const [first, ...others] = part.value.split("\n");
     const complete = [rest + first, ...others];
     rest = complete.pop() ?? "";

@@ -1,6 +1,7 @@
+import { Problem } from "../lib/api.js";
 import { h, uniqueId } from "../lib/dom.js";
 import { button, copyField, iconButton } from "./controls.js";
-import { form, submit } from "./form.js";
+import { field, form, input, submit } from "./form.js";
 
 /** @import {Child} from "../lib/dom.js" */
 
@@ -47,6 +48,20 @@ export function formDialog({ title, action, kind, send }, ...fields) {
  */
 export function confirmDialog({ title, text, action, run }) {
   formDialog({ title, action, kind: "danger", send: run }, h("p", "muted", text));
+}
+
+/**
+ * Asks for a name to be typed, before something that destroys much.
+ * @param {{title: string, text: string, action: string, name: string, run: () => unknown}} options
+ */
+export function confirmByName({ title, text, action, name, run }) {
+  /** @param {Record<string, string>} values */
+  const send = ({ confirmation }) => {
+    if (confirmation.trim() !== name) throw new Problem({ field: "confirmation", detail: "That is not its name." });
+    return run();
+  };
+  formDialog({ title, action, kind: "danger", send },
+    h("p", "muted", text), field(`Type “${name}” to confirm`, input("confirmation")));
 }
 
 /**

@@ -5,7 +5,7 @@ import { sentence } from "../lib/format.js";
 import { watchEdits } from "../lib/unsaved.js";
 import { button } from "./controls.js";
 import { icon } from "./icons.js";
-import { messageOf } from "./toast.js";
+import { messageOf, toast } from "./toast.js";
 
 /** @import {Attributes, Child} from "../lib/dom.js" */
 
@@ -106,6 +106,8 @@ export function form(send, ...children) {
  * @param {unknown} error
  */
 function showRefusal(element, error) {
+  // The form's dialog may have been closed, or its screen left, while the request was under way.
+  if (!element.isConnected) return toast(messageOf(error), { failed: true });
   if (error instanceof Problem) {
     const control = controlFor(element, error.field);
     // The message starts with the API's name for the field, which the label replaces.

@@ -11,6 +11,7 @@ import { hops, icon, logo } from "./icons.js";
 import { leave } from "./leave.js";
 import { dropButton, menu } from "./menu.js";
 import { applyTheme, showShortcuts, theme } from "./preferences.js";
+import { proxyNotice } from "./proxies.js";
 
 /** @import {Child} from "../lib/dom.js" */
 /** @import {Icon} from "./icons.js" */
@@ -24,7 +25,7 @@ const sections = [["/app/links", "Links", "link"], ["/app/analytics", "Analytics
  */
 export function frame(root) {
   const main = h("main", { class: "page", tabindex: -1 });
-  fill(root, h("header", "bar"), main);
+  fill(root, h("header", "bar"), proxyNotice(), main);
   redrawBar();
   return main;
 }
@@ -57,15 +58,15 @@ function sectionLink([href, label, name]) {
 }
 
 /** @param {API.Me} who */
-function workspaceMenu({ workspace, workspaces }) {
+function workspaceMenu({ workspace, workspaces, can_create_workspaces: canCreate }) {
   const shown = workspace?.name ?? "No access";
   const create = () =>
     formDialog({ title: "New workspace", action: "Create workspace", send: createWorkspace }, workspaceField());
   return menu(dropButton(shown, { "kind": "quiet workspace", "aria-label": `Workspace: ${shown}` }), () => [
     ...workspaces.map(({ id, name, sample }) =>
       ({ label: name, note: sample ? "sample" : "", chosen: id === workspace?.id, href: workspaceAddress(id) })),
-    null,
-    { label: "New workspace", icon: "plus", run: () => leave(create) },
+    canCreate && null,
+    canCreate && { label: "New workspace", icon: "plus", run: () => leave(create) },
   ]);
 }
 

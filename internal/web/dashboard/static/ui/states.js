@@ -9,7 +9,8 @@ import { messageOf } from "./toast.js";
 
 /**
  * A part of the screen that loads its own content. The first load shows a skeleton; later ones leave the old content
- * up, dimmed, and the newest load wins. A quiet load neither dims nor, if it fails, replaces what is there.
+ * up, dimmed, and the newest load wins. A quiet load neither dims nor, if it fails, replaces what is there: it returns
+ * the error. With `unlessSame`, content that reads as before is left in place, with the user's selection in it.
  * @param {AbortSignal} leaving
  * @param {(signal: AbortSignal) => Promise<Child>} draw
  * @param {string} [className]
@@ -18,20 +19,46 @@ export function region(leaving, draw, className = "") {
   const element = h("div", { class: `region ${className}`, "aria-busy": true }, skeleton());
   let controller = new AbortController();
 
-  async function load({ quiet = false } = {}) {
-    if (quiet && element.ariaBusy) return;
+  /** @returns {Promise<unknown>} */
+  async function load({ quiet = false, unlessSame = false } = {}) {
+    if (quiet && element.ariaBusy) return undefined;
     controller.abort();
     controller = new AbortController();
     const signal = AbortSignal.any([leaving, controller.signal]);
     if (!quiet) element.ariaBusy = "true";
-    const content = await draw(signal).catch((error) => (quiet ? undefined : failure(error, retryAll)));
-    if (signal.aborted || content === undefined) return;
-    fill(element, content);
+    const { content, error } = await draw(signal).then(
+      (drawn) => ({ content: drawn, error: undefined }), (cause) => ({ content: failure(cause, retryAll), error: cause }));
+    if (signal.aborted) return undefined;
+    if (quiet && error) return error;
+    if (!unlessSame || h("div", null, content).textContent !== element.textContent) fill(element, content);
     element.ariaBusy = null;
+    return undefined;
   }
 
   element.addEventListener("retry", () => load());
   return { element, load };
+}
+
+/**
+ * Loads regions again every two seconds while the tab is in view. It returns a notice that shows while that fails, so
+ * that old content does not pass for current.
+ * @param {AbortSignal} leaving
+ * @param {() => ReturnType<typeof region>[]} regions
+ */
+export function keepFresh(leaving, regions) {
+  const notice = h("p", { class: "notice bad", role: "alert", hidden: true });
+  async function refresh() {
+    if (leaving.aborted) return;
+    if (!document.hidden) {
+      const errors = await Promise.all(regions().map(({ load }) => load({ quiet: true, unlessSame: true })));
+      const error = errors.find(Boolean), text = error ? `What you see may be out of date. ${messageOf(error)}` : "";
+      if (text !== notice.textContent) fill(notice, text && icon("alert"), text);
+      notice.hidden = !text;
+    }
+    setTimeout(refresh, 2000);
+  }
+  setTimeout(refresh, 2000);
+  return notice;
 }
 
 /** One outage usually fails several regions, so one press retries them all. */

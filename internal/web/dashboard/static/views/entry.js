@@ -1,8 +1,8 @@
-// The ways in: signing in, setting up the first owner, accepting an invitation, and making a first workspace.
+// The ways in: signing in, setting up the first owner, accepting an invitation, and choosing a workspace.
 import { api, unless } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { loadPage } from "../lib/router.js";
-import { enter, me, signOut, workspaceAddress } from "../lib/session.js";
+import { endSession, enter, me, signOut, workspaceAddress } from "../lib/session.js";
 import { tab } from "../lib/tab.js";
 import { button } from "../ui/controls.js";
 import { field, form, input, submit } from "../ui/form.js";
@@ -12,7 +12,7 @@ export default function entry() {
   if (location.pathname === "/app/setup") return withInvitation(setUp, "Sign in, or restart Hoplog to print a new link.");
   if (location.pathname === "/app/join") return withInvitation(join, "Ask whoever invited you for a new one.");
   if (!me) return signIn();
-  return tab.workspace && me.workspaces.length ? elsewhere(me) : firstWorkspace();
+  return noWorkspace(me);
 }
 
 /** @param {string} [value] */
@@ -48,7 +48,8 @@ async function withInvitation(draw, advice) {
   const token = location.hash.slice(1);
   const invitation = await api("POST", "/join:preview", { body: { token } }).catch(unless(404, 422));
   if (invitation) return draw(token, invitation);
-  return gate("This link no longer works", `It has been used or has expired. ${advice}`, button("Go to the dashboard", { href: "/app/" }));
+  return gate("This link no longer works", `It has been used or withdrawn, or has expired. ${advice}`,
+    button("Go to the dashboard", { href: "/app/" }));
 }
 
 /**
@@ -74,24 +75,37 @@ function setUp(token) {
  * @param {string} token
  * @param {API.InvitationPreview} invitation
  */
-function join(token, { workspace_name: name, role, email }) {
-  const asMe = me?.user && (!email || email === me.user.email);
-  return gate(`Join ${name}`, `You are invited as ${role === "viewer" ? "a" : "an"} ${role}.`,
-    asMe
-      ? form(redeem("/join", token), submit(`Join as ${me?.user?.email}`))
-      : form(redeem("/join", token), emailField(email),
+function join(token, { workspace_id: id, workspace_name: name, role, email }) {
+  const invited = `${role === "viewer" ? "a" : "an"} ${role}`, title = `Join ${name}`;
+  if (!me?.user) {
+    return gate(title, `You are invited as ${invited}.`,
+      form(redeem("/join", token), emailField(email),
         passwordField("new-password", "At least 10 characters. If you already have an account here, use its password."),
         field("Your name (optional)", input("name", { autocomplete: "name" })), submit("Join workspace")));
+  }
+  const signedIn = `You are signed in as ${me.user.email}`;
+  /** @param {string} kind */
+  const asAnother = (kind) => button("Use another account", { kind, run: () => endSession().then(() => loadPage()) });
+  const back = button("Go to the dashboard", { kind: "quiet", href: "/app/" });
+  if (email && email !== me.user.email) {
+    return gate(title, `This invitation is for ${email}. ${signedIn}.`, asAnother("primary"), back);
+  }
+  if (me.workspaces.some((workspace) => workspace.id === id)) {
+    return gate(`You are already in ${name}`, `${signedIn}. The invitation has not been used.`,
+      button("Open the workspace", { kind: "primary", href: workspaceAddress(id) }), !email && asAnother("quiet"));
+  }
+  return gate(title, `You are invited as ${invited}. ${signedIn}.`,
+    form(redeem("/join", token), submit("Join workspace")), !email && asAnother(""), back);
 }
 
-function firstWorkspace() {
-  return gate("Create a workspace", "You are not a member of any. Make your own, or ask for an invitation.",
-    form(createWorkspace, workspaceField(), submit("Create workspace")), button("Sign out", { kind: "quiet", run: signOut }));
-}
-
-/** @param {API.Me} who */
-function elsewhere({ user, workspaces }) {
-  return gate("You have no access to this workspace", `You are signed in as ${user?.email}. These are open to you.`,
+/** For someone who cannot enter the workspace of the address, or has none. @param {API.Me} who */
+function noWorkspace({ user, workspaces, can_create_workspaces: canCreate }) {
+  const [title, reason] = tab.workspace
+    ? ["You have no access to this workspace", "Either you are not a member of it, or it has been disabled or deleted."]
+    : ["You are in no workspace", ""];
+  const ask = canCreate ? "Create one, or ask for an invitation." : "Ask an owner of a workspace for an invitation.";
+  return gate(title, `You are signed in as ${user?.email}. ${reason} ${workspaces.length ? "These are open to you." : ask}`,
     workspaces.map(({ id, name }) => button(name, { href: workspaceAddress(id) })),
+    canCreate && !workspaces.length && form(createWorkspace, workspaceField(), submit("Create workspace")),
     button("Sign out", { kind: "quiet", run: signOut }));
 }

@@ -17,8 +17,9 @@ export default function keys({ signal }) {
     path: "/keys",
     headings: ["Key", "Scope", "Last used", "Expires", ""],
     none: empty("key", "No API keys yet", "A key lets a script or another tool work with this workspace."),
-    row: (/** @type {API.Key} */ { id, name, hint, scope, last_used_at, expires_at }) => [
-      named(name, h("code", null, hint)), badge(capital(scope)), last_used_at ? time(last_used_at) : "Never", expires_at ? time(expires_at) : "Never",
+    row: (/** @type {API.Key} */ { id, name, hint, scope, created_by, last_used_at, expires_at }) => [
+      named(name, [h("code", null, hint), ` by ${created_by}`]), badge(capital(scope)),
+      last_used_at ? time(last_used_at) : "Never", expiry(expires_at),
       removeButton({ verb: "Revoke", name, text: "Whatever uses this key stops working at once.", path: `/keys/${id}`, done: reload }),
     ],
   });
@@ -29,6 +30,12 @@ export default function keys({ signal }) {
     pageHead("API keys", "For scripts, the command line and integrations.", button("Create a key", { icon: "plus", kind: "primary", run: () => create(reload) })),
     list.element,
   ];
+}
+
+/** @param {string | null} [at] */
+function expiry(at) {
+  if (!at) return "Never";
+  return Date.parse(at) <= Date.now() ? badge("Expired", "bad") : time(at);
 }
 
 /** @param {() => unknown} done */
@@ -43,7 +50,8 @@ function create(done) {
       revealDialog("Your new key", "Copy it now. Hoplog keeps only a fingerprint, and cannot show it again.", key);
     },
   },
-  field("Name", input("name", { required: true, placeholder: "What will use it" })),
+  field("Name", input("name", { required: true, placeholder: "What will use it" }),
+    "The key stops working if you leave this workspace."),
   group("Scope", Object.entries(scopes).map(([value, text]) => check("scope", capital(value), { type: "radio", value, checked: value === "read" }, text))),
   field("Expires", select("days", [["", "Never"], ["30", "In 30 days"], ["90", "In 90 days"], ["365", "In a year"]])));
 }

@@ -1,9 +1,10 @@
 import { api } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
 import { capital, time } from "../../lib/format.js";
-import { can, loadMe, me } from "../../lib/session.js";
+import { loadPage } from "../../lib/router.js";
+import { can, me } from "../../lib/session.js";
 import { badge, button, monogram, pageHead } from "../../ui/controls.js";
-import { formDialog, revealDialog } from "../../ui/dialog.js";
+import { confirmDialog, formDialog, revealDialog } from "../../ui/dialog.js";
 import { check, field, group, input } from "../../ui/form.js";
 import { picker } from "../../ui/menu.js";
 import { toast } from "../../ui/toast.js";
@@ -37,21 +38,46 @@ export default function members({ signal }) {
  * @param {API.Member} member
  * @param {() => unknown} done
  */
-function memberRow({ id, email, name, role, joined_at }, done) {
-  const isMe = id === me?.user?.id;
-  /** @param {string} chosen */
-  const choose = async (chosen) => {
-    await api("PATCH", `/members/${id}`, { body: { role: chosen } });
-    toast(`${email} now has the ${chosen} role`);
-    if (isMe) await loadMe();
-    else done();
-  };
+function memberRow(member, done) {
+  const { id, email, name, role, joined_at, disabled } = member, isMe = id === me?.user?.id;
+  /** @type {[string, string][]} */
+  const choices = Object.keys(roles).map((key) => [key, capital(key)]);
+  const choose = (/** @type {string} */ chosen) => chosen !== role && changeRole(member, chosen, done);
+  const text = "They lose access at once, and the API keys, invitations and shared reports that they made stop working.";
   return [
-    h("div", "row roomy", monogram(name || email), named(name || email, name && email), isMe && badge("You")),
-    can("owner") ? picker({ label: `Role of ${email}`, choices: Object.keys(roles).map((key) => [key, capital(key)]), chosen: role, choose }) : capital(role),
+    h("div", "row roomy", monogram(name || email), named(name || email, name && email),
+      isMe && badge("You"), disabled && badge("Disabled", "bad")),
+    can("owner") ? picker({ label: `Role of ${email}`, choices, chosen: role, choose }) : capital(role),
     time(joined_at),
-    can("owner") && !isMe && removeButton({ verb: "Remove", name: email, text: "They lose access at once, and the API keys they made stop working.", path: `/members/${id}`, done }),
+    can("owner") && !isMe && removeButton({ verb: "Remove", name: email, text, path: `/members/${id}`, done }),
   ];
+}
+
+const operatorNote = "An owner of this workspace manages the whole server, with all its users and workspaces.";
+
+/**
+ * Asks first if the user could not undo the change, or if it reaches beyond the workspace.
+ * @param {API.Member} member
+ * @param {string} role
+ * @param {() => unknown} done
+ */
+function changeRole({ id, email }, role, done) {
+  const isMe = id === me?.user?.id, first = me?.workspace?.first;
+  const run = async () => {
+    await api("PATCH", `/members/${id}`, { body: { role } });
+    toast(`${email} now has the ${role} role`);
+    done();
+  };
+  if (isMe) {
+    const lost = first ? "this workspace or the server" : "members, domains, keys or webhooks";
+    return confirmDialog({
+      title: "Give up being an owner?", action: `Become ${role === "viewer" ? "a viewer" : "an editor"}`,
+      text: `You will no longer manage ${lost}. Only another owner can give the role back.`,
+      run: () => api("PATCH", `/members/${id}`, { body: { role } }).then(() => loadPage()),
+    });
+  }
+  if (role !== "owner" || !first) return run();
+  return confirmDialog({ title: `Make ${email} an owner?`, text: operatorNote, action: "Make an owner", run });
 }
 
 /** @param {AbortSignal} signal */
@@ -83,5 +109,7 @@ function invite(done) {
     },
   },
   field("Email (optional)", input("email", { type: "email" }), "Only this address will be able to accept."),
-  group("Role", Object.entries(roles).map(([value, text]) => check("role", capital(value), { type: "radio", value, checked: value === "viewer" }, text))));
+  group("Role", Object.entries(roles).map(([value, text]) =>
+    check("role", capital(value), { type: "radio", value, checked: value === "viewer" },
+      value === "owner" && me?.workspace?.first ? operatorNote : text))));
 }

@@ -6,6 +6,7 @@ import { badge, pageHead } from "../../ui/controls.js";
 import { downloadButton } from "../../ui/download.js";
 import { icon } from "../../ui/icons.js";
 import { loadedRegion } from "../../ui/states.js";
+import { curlExample } from "./example.js";
 
 /** @import {Visit} from "../../lib/router.js" */
 /** @typedef {{$ref?: string, type?: string | string[], format?: string, description?: string, enum?: unknown[], default?: unknown, examples?: unknown[], items?: Schema, properties?: Record<string, Schema>, required?: string[]}} Schema */
@@ -23,7 +24,8 @@ const access = {
 /** @param {Visit} visit */
 export default function reference({ signal }) {
   return [
-    pageHead("API reference", ["Send a key as ", h("code", null, "Authorization: Bearer KEY"), ". Errors name the field at fault."],
+    pageHead("API reference", ["Send a key as ", h("code", null, "Authorization: Bearer KEY"),
+      ". In the examples, a word in capitals stands for a value of your own."],
       downloadButton("OpenAPI document", "/openapi.json", () => ({}))),
     loadedRegion(signal, async () => sections(await api("GET", "/openapi.json", { signal })), "stack").element,
   ];
@@ -70,7 +72,8 @@ function fold(className, summary, draw) {
  * @param {string} path
  * @param {Operation} operation
  */
-function describe(spec, method, path, { "x-role": role, security, description, parameters = [], requestBody, responses }) {
+function describe(spec, method, path, operation) {
+  const { "x-role": role, description, parameters = [], requestBody, responses } = operation;
   /** @type {(schema?: Schema) => Schema} */
   const resolve = (schema = {}) => ({ ...spec.components.schemas[schema.$ref?.split("/").pop() ?? ""], ...schema });
   /** @param {Body | undefined} body */
@@ -90,15 +93,9 @@ function describe(spec, method, path, { "x-role": role, security, description, p
     property(name, resolve(child), marked && schema.required?.includes(name))));
 
   const sent = schemaOf(requestBody);
-  const example = Object.fromEntries((sent.required ?? []).map((name) => [name, sent.properties?.[name].examples?.[0] ?? "…"]));
-  const command = [
-    `curl${method === "GET" ? "" : ` -X ${method}`} '${location.origin}${path}'`,
-    ...(security ? ['-H "Authorization: Bearer $KEY"'] : []),
-    ...(requestBody ? [sent.properties ? `--json '${JSON.stringify(example)}'` : "--data-binary @FILE"] : []),
-  ];
   return h("div", "stack",
     h("p", null, badge(access[role] ?? role), " ", description),
-    h("pre", null, command.join(" \\\n  ")),
+    h("pre", null, curlExample(method, path, operation, resolve)),
     parameters.length > 0 && [h("h3", null, "Parameters"), h("ul", "properties", parameters.map((parameter) =>
       property(parameter.name, { description: parameter.description, ...resolve(parameter.schema) }, parameter.required, parameter.in)))],
     sent.properties && [h("h3", null, "Body"), properties(sent, true)],

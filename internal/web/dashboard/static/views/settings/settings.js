@@ -19,7 +19,7 @@ import { empty } from "../../ui/states.js";
  * @property {() => Promise<{default: (visit: Visit) => Child}>} load
  */
 
-/** @type {Page[]} */
+/** The operator's pages come last. @type {Page[]} */
 const pages = [
   { name: "workspace", label: "Workspace", icon: "settings", load: () => import("./workspace.js") },
   { name: "members", label: "Members", icon: "people", load: () => import("./members.js") },
@@ -31,6 +31,8 @@ const pages = [
   { name: "webhooks", label: "Webhooks", icon: "hook", role: "owner", load: () => import("./webhooks.js") },
   { name: "api", label: "API reference", icon: "book", load: () => import("./reference.js") },
   { name: "account", label: "Your account", icon: "user", load: () => import("./account.js") },
+  { name: "users", label: "All users", icon: "people", operator: true, load: () => import("./users.js") },
+  { name: "workspaces", label: "All workspaces", icon: "archive", operator: true, load: () => import("./workspaces.js") },
 ];
 
 /** @param {Visit} visit */
@@ -38,9 +40,14 @@ export default async function settings(visit) {
   const allowed = pages.filter(({ role, operator }) => (!role || can(role)) && (!operator || me?.operator));
   const current = allowed.find(({ name }) => name === (location.pathname.split("/")[3] || "workspace"));
   const content = current ? (await current.load()).default(visit) : empty("lock", "This page is not open to you", "It does not exist, or it needs a role that you do not have.");
-  const nav = h("nav", { "aria-label": "Settings" }, allowed.map((page) =>
-    h("a", { href: `/app/settings/${page.name}`, "aria-current": page === current && "page" }, icon(page.icon), page.label)));
-  const onPhones = menu(dropButton(current?.label ?? "Settings", { icon: current?.icon }), () =>
-    allowed.map((page) => ({ label: page.label, icon: page.icon, href: `/app/settings/${page.name}`, chosen: page === current })));
+  const server = allowed.find(({ operator }) => operator);
+  const nav = h("nav", { "aria-label": "Settings" }, allowed.map((page) => [
+    page === server && h("small", null, "This server"),
+    h("a", { href: `/app/settings/${page.name}`, "aria-current": page === current && "page" }, icon(page.icon), page.label),
+  ]));
+  const onPhones = menu(dropButton(current?.label ?? "Settings", { icon: current?.icon }), () => allowed.flatMap((page) => [
+    page === server && null,
+    { label: page.label, icon: page.icon, href: `/app/settings/${page.name}`, chosen: page === current },
+  ]));
   return h("div", "settings", nav, onPhones, h("div", "stack", content));
 }

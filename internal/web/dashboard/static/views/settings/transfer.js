@@ -3,11 +3,13 @@ import { lines, Problem, request } from "../../lib/api.js";
 import { fill, h } from "../../lib/dom.js";
 import { number, plural, sentence, timeZone } from "../../lib/format.js";
 import { can } from "../../lib/session.js";
+import { watchEdits } from "../../lib/unsaved.js";
 import { badge, button, pageHead, table } from "../../ui/controls.js";
 import { downloadButton } from "../../ui/download.js";
 import { field, select } from "../../ui/form.js";
 import { hops, icon } from "../../ui/icons.js";
 import { failure, loadedRegion, pager } from "../../ui/states.js";
+import { toast } from "../../ui/toast.js";
 import { loadDomains } from "../links/catalog.js";
 import { setting } from "./parts.js";
 
@@ -40,11 +42,13 @@ function importer(domains, leaving) {
     field("A date like 01/02/2024 is", select("date_order", [["", "Ask me if it matters"], ["dmy", "1 February"], ["mdy", "January 2"]])),
     field("Times without a zone are in", select("tz", [...new Set(["UTC", timeZone])].map((zone) => [zone, zone]))));
 
+  watchEdits(options, () => options.disabled); // leaving the page stops an import
+
   /** @param {File | undefined} chosen */
   function choose(chosen) {
-    if (options.disabled) return;
-    file = chosen ?? file;
     chooser.value = "";
+    if (options.disabled) return toast("Wait until this import has finished, then choose the next file.", { failed: true });
+    file = chosen ?? file;
     send(true);
   }
 

@@ -1,9 +1,9 @@
-import { api, Problem } from "../../lib/api.js";
+import { api } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
 import { redraw } from "../../lib/router.js";
 import { can, enter, me, setMe } from "../../lib/session.js";
 import { button, pageHead } from "../../ui/controls.js";
-import { confirmDialog, formDialog } from "../../ui/dialog.js";
+import { confirmByName, confirmDialog } from "../../ui/dialog.js";
 import { field, form, input, submit } from "../../ui/form.js";
 import { toast } from "../../ui/toast.js";
 import { setting } from "./parts.js";
@@ -12,12 +12,13 @@ export default function workspace() {
   const name = me?.workspace?.name ?? "";
   const leave = () => confirmDialog({
     title: `Leave ${name}?`,
-    text: "You will need a new invitation to come back.",
+    text: "The API keys and shared reports that you made here stop working. To come back, you will need an invitation.",
     action: "Leave",
     run: async () => enter(await api("POST", "/workspace:leave")),
   });
   return [
-    pageHead("Workspace", `Your role here: ${me?.workspace?.role}.`),
+    pageHead("Workspace", [
+      `Your role here: ${me?.workspace?.role}.`, me?.workspace?.first && " This workspace’s owners manage the whole server."]),
     setting("Name", "Members see it in the top bar, and invitations carry it.",
       form(rename, field("Workspace name", input("name", { value: name, required: true, disabled: !can("owner") })),
         can("owner") && h("div", "form-actions", submit("Save")))),
@@ -36,14 +37,8 @@ async function rename(body) {
 
 /** @param {string} name */
 function erase(name) {
-  formDialog({
-    title: "Erase all clicks?",
-    action: "Erase",
-    kind: "danger",
-    send: async ({ confirmation }) => {
-      if (confirmation.trim() !== name) throw new Problem({ field: "confirmation", detail: "That is not this workspace’s name." });
-      await api("POST", "/erasures", { body: { workspace: true } });
-      toast("The clicks are being erased");
-    },
-  }, h("p", "muted", "This cannot be undone."), field(`Type “${name}” to confirm`, input("confirmation")));
+  confirmByName({
+    title: "Erase all clicks?", text: "This cannot be undone.", action: "Erase", name,
+    run: () => api("POST", "/erasures", { body: { workspace: true } }).then(() => toast("The clicks are being erased")),
+  });
 }
