@@ -24,7 +24,7 @@ type Click struct {
 	Code        string    `json:"code" doc:"The code that the visitor used."`
 	Domain      string    `json:"domain"`
 	ShortURL    string    `json:"short_url"`
-	Visitor     string    `json:"visitor" doc:"A keyed hash of address and user agent."`
+	Visitor     string    `json:"visitor" doc:"A keyed hash of address, user agent and workspace."`
 	Bot         string    `json:"bot" doc:"Why the request is automated. Empty for a person."`
 	Country     string    `json:"country"`
 	Region      string    `json:"region"`
@@ -69,13 +69,18 @@ func (c *Click) Cells() []string {
 	return cells
 }
 
+// visitorID is the visitor as a workspace sees it. The stored hash is the same in all workspaces, and must never leave
+// ClickHouse. The BI views show the same number; schemas/clickhouse/004_visitor_ids.sql describes it.
+const visitorID = `sipHash64Keyed(assumeNotNull((SELECT k0, k1 FROM visitor_key)),
+	concat(reinterpretAsFixedString(workspace), reinterpretAsFixedString(visitor)))`
+
 // selectClicks returns a query for the clicks that also meet a condition. The caller adds their order.
 func (s *statement) selectClicks(q Query, condition string) string {
 	// The visitor starts with a letter, or a spreadsheet would take it for a number and round it.
 	return fmt.Sprintf(`
-		SELECT batch, position, time, link, code, concat('v', toString(visitor)), %s
+		SELECT batch, position, time, link, code, concat('v', toString(%s)), %s
 		FROM clicks WHERE %s AND %s AND %s`,
-		strings.Join(Dimensions(), ", "), s.where(q), q.who(), condition)
+		visitorID, strings.Join(Dimensions(), ", "), s.where(q), q.who(), condition)
 }
 
 func scanClick(row driver.Rows, clicks *[]Click) error {
