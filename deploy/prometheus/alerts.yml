@@ -64,6 +64,28 @@ groups:
           summary: "The replicas of {{ $labels.instance }} are down or behind, so the primary answers."
           action: Look at pg_stat_replication on the primary, and at the replica's log.
 
+      - alert: HoplogLinksUnreadable
+        expr: increase(hoplog_unreadable_links_total[1h]) > 0
+        labels: { severity: page }
+        annotations:
+          summary: "{{ $labels.instance }} answers 503 for links whose settings it cannot enforce."
+          action: Its log names the links. Upgrade this redirector if a later release has written them.
+
+      - alert: HoplogClickHouseUnusable
+        expr: hoplog_clickhouse_up == 0
+        for: 5m
+        labels: { severity: page }
+        annotations:
+          summary: "{{ $labels.instance }} cannot use ClickHouse, so statistics are off and clicks wait."
+          action: Run hoplog doctor, and read this process's log. Hoplog carries on by itself once the cause is mended.
+
+      - alert: HoplogClickHouseDamaged
+        expr: max(hoplog_clickhouse_damaged_parts) > 0
+        labels: { severity: page }
+        annotations:
+          summary: "ClickHouse has set {{ $value }} damaged parts aside, and statistics lack their rows."
+          action: Check the disk. Then restore a backup, or run hoplog accept-loss to go on without these rows.
+
       - alert: HoplogConsumerLagging
         expr: max(hoplog_consumer_lag_records) > 1000
         for: 10m
@@ -83,8 +105,8 @@ groups:
         expr: increase(hoplog_records_set_aside_total[1h]) > 0
         labels: { severity: ticket }
         annotations:
-          summary: "The topic holds records that {{ $labels.instance }} cannot read."
-          action: The Postgres table unreadable_records says why. Stop other programs from writing to the topic, and upgrade aggregators before redirectors.
+          summary: "The topic holds records that {{ $labels.instance }} cannot read, or that are another installation's."
+          action: The Postgres table unreadable_records says why. Stop other programs and installations from writing to the topic, and upgrade aggregators before redirectors.
 
       - alert: HoplogAPIFailing
         expr: >-

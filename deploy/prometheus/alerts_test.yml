@@ -16,6 +16,9 @@ tests:
       - { series: 'hoplog_feed_lag_seconds{instance="a"}', values: 0.2x30 }
       - { series: 'hoplog_lookup_queries_total{instance="a",server="replica",result="answered"}', values: 0+90x30 }
       - { series: 'hoplog_lookup_queries_total{instance="a",server="replica",result="behind"}', values: 0+10x30 }
+      - { series: 'hoplog_unreadable_links_total{instance="a"}', values: 0x30 }
+      - { series: 'hoplog_clickhouse_up{instance="a"}', values: 1x30 }
+      - { series: 'hoplog_clickhouse_damaged_parts{instance="a"}', values: 0x30 }
       - { series: 'hoplog_consumer_lag_records{instance="a"}', values: 20x30 }
       - { series: 'hoplog_records_expired_total{instance="a"}', values: 0x30 }
       - { series: 'hoplog_records_set_aside_total{instance="a"}', values: 0x30 }
@@ -39,6 +42,9 @@ tests:
       - { series: 'hoplog_feed_lag_seconds{instance="a"}', values: 0+60x30 }
       - { series: 'hoplog_lookup_queries_total{instance="a",server="replica",result="answered"}', values: 0+5x30 }
       - { series: 'hoplog_lookup_queries_total{instance="a",server="replica",result="behind"}', values: 0+10x30 }
+      - { series: 'hoplog_unreadable_links_total{instance="a"}', values: 0+1x30 }
+      - { series: 'hoplog_clickhouse_up{instance="a"}', values: 0x30 }
+      - { series: 'hoplog_clickhouse_damaged_parts{instance="a"}', values: 1x30 }
       - { series: 'hoplog_consumer_lag_records{instance="a"}', values: 0+500x30 }
       - { series: 'hoplog_records_expired_total{instance="a"}', values: 0+1x30 }
       - { series: 'hoplog_records_set_aside_total{instance="a"}', values: 0+1x30 }
@@ -55,6 +61,9 @@ tests:
           - { labels: '{alertname="HoplogVisitsSlow"}', value: 1 }
           - { labels: '{alertname="HoplogFeedLagging"}', value: 1 }
           - { labels: '{alertname="HoplogReplicaUnused"}', value: 1 }
+          - { labels: '{alertname="HoplogLinksUnreadable"}', value: 1 }
+          - { labels: '{alertname="HoplogClickHouseUnusable"}', value: 1 }
+          - { labels: '{alertname="HoplogClickHouseDamaged"}', value: 1 }
           - { labels: '{alertname="HoplogConsumerLagging"}', value: 1 }
           - { labels: '{alertname="HoplogRecordsExpired"}', value: 1 }
           - { labels: '{alertname="HoplogRecordsSetAside"}', value: 1 }
