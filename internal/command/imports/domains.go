@@ -51,17 +51,6 @@ func (im *Import) readDomains(ctx context.Context, chosen string) (*domains, err
 	return d, nil
 }
 
-func newDomains(site link.Site, hosts []string, chosen string) (d *domains, err error) {
-	d = &domains{site: site, status: map[string]string{"": link.Live}, unmade: map[string]bool{}, named: map[string]string{}}
-	for _, host := range hosts {
-		d.status[host] = link.Live
-	}
-	if d.chosen, err = site.Domain("domain", chosen); err == nil && d.status[d.chosen] == "" {
-		err = links.NotOwned(d.chosen)
-	}
-	return d, err
-}
-
 // place puts a row on the first of its own hosts that the workspace has, or else on the chosen domain. A row for a
 // pending domain is refused, so that importing the file again after the proof puts it where it belongs, once.
 func (d *domains) place(r *row, hosts ...string) error {

@@ -50,10 +50,9 @@ func (s *Service) lookUpProof(ctx context.Context, workspace uint64, proof *link
 		return nil
 	}
 	if len(records) > 0 {
-		return fault.Field(fault.Conflict, "domain", "has a TXT record at %s, but not with the value %s", proof.Name, proof.Value)
+		return fault.New(fault.Conflict, "DNS has a TXT record at %s, but not with the value %s", proof.Name, proof.Value)
 	}
-	return fault.Field(fault.Conflict, "domain",
-		"has no TXT record at %s yet; a new record can take some minutes to appear", proof.Name)
+	return fault.New(fault.Conflict, "DNS has no TXT record at %s yet; a new one can take some minutes to appear", proof.Name)
 }
 
 // ApproveClaim makes a workspace's pending domain live. A domain that is live already is returned as it is.

@@ -39,10 +39,10 @@ func TestOnlyTheWorkspacesOwnProofMakesADomainLive(t *testing.T) {
 	rig.Both(t, func(t *testing.T, c *rig.Cluster) {
 		w, rival, name := c.Workspace(t), c.Workspace(t), unique("proof")+".test"
 		pending, rivals, verify := claim(w, name), claim(rival, name), domains+"/"+name+"/verify"
-		refused(t, w.Post(verify, nil), 409, "domain")
+		refused(t, w.Post(verify, nil), 409, "")
 		rig.SetTXT(pending.Proof.Name, "v=spf1 -all", `"`+pending.Proof.Value+`"`)
 		same(t, "the name of the record", rivals.Proof.Name, pending.Proof.Name)
-		refused(t, rival.Post(verify, nil), 409, "domain")
+		refused(t, rival.Post(verify, nil), 409, "")
 		c.Workspace(t).Post(verify, nil).Want(404)
 
 		w.Patch(domains+"/"+name, rig.JSON{"root_url": "example.com/root"}).Want(200)
