@@ -30,6 +30,7 @@ type linkBody struct {
 	StartsAt         *time.Time     `json:"starts_at"`
 	ExpiresAt        *time.Time     `json:"expires_at"`
 	MaxClicks        *int64         `json:"max_clicks"`
+	CapSpent         int64          `json:"cap_spent" doc:"How many clicks have counted against max_clicks."`
 	FallbackURL      string         `json:"fallback_url"`
 	HasPassword      bool           `json:"has_password"`
 	RedirectStatus   int            `json:"redirect_status"`
@@ -43,6 +44,7 @@ type linkBody struct {
 	CreatedAt        time.Time      `json:"created_at"`
 	CreatedBy        string         `json:"created_by"`
 	UpdatedAt        time.Time      `json:"updated_at"`
+	Version          int            `json:"version" doc:"1 at creation, and one more with each edit."`
 	ETag             string         `json:"etag" doc:"For If-Match."`
 }
 
@@ -50,11 +52,12 @@ func (a *api) linkBody(l *link.Link) linkBody {
 	return linkBody{
 		ID: l.ID, Code: l.Code(), Codes: l.Codes, Domain: a.Site.DomainName(l.Domain), ShortURL: a.Site.ShortURL(l.Domain, l.Code()),
 		URL: l.URL, Title: l.Title, Tags: orEmpty(l.Tags), Archived: l.Archived, Disabled: l.Disabled,
-		StartsAt: l.StartsAt, ExpiresAt: l.ExpiresAt, MaxClicks: l.MaxClicks, FallbackURL: l.FallbackURL,
-		HasPassword: l.PasswordHash != "", RedirectStatus: cmp.Or(l.RedirectStatus, http.StatusFound),
+		StartsAt: l.StartsAt, ExpiresAt: l.ExpiresAt, MaxClicks: l.MaxClicks, CapSpent: l.CapSpent,
+		FallbackURL: l.FallbackURL, HasPassword: l.PasswordHash != "",
+		RedirectStatus: cmp.Or(l.RedirectStatus, http.StatusFound),
 		ForwardQuery: l.ForwardQuery, UTM: l.UTM, Rules: orEmpty(l.Rules), Variants: orEmpty(l.Variants), Preview: l.Preview,
 		TrackConversions: l.TrackConversions, ImportedClicks: l.ImportedClicks,
-		CreatedAt: l.CreatedAt, CreatedBy: l.CreatedBy, UpdatedAt: l.UpdatedAt, ETag: l.ETag(),
+		CreatedAt: l.CreatedAt, CreatedBy: l.CreatedBy, UpdatedAt: l.UpdatedAt, Version: l.Version, ETag: l.ETag(),
 	}
 }
 
@@ -89,6 +92,11 @@ type LinkRef struct {
 	Domain string `query:"domain" doc:"The main host by default."`
 }
 
+// at names the link in the version that a request expects.
+func (r LinkRef) at(version Conditional) links.Ref {
+	return links.Ref{Code: r.Code, Domain: r.Domain, IfMatch: version.IfMatch}
+}
+
 // findLink returns the caller's link that a request names.
 func (a *api) findLink(c *call, ref LinkRef) (*link.Link, error) {
 	return a.LinkList.Get(c, c.who.Workspace, ref.Domain, ref.Code)
@@ -96,7 +104,7 @@ func (a *api) findLink(c *call, ref LinkRef) (*link.Link, error) {
 
 // Idempotent is the part of a request that makes it safe to repeat.
 type Idempotent struct {
-	IdempotencyKey string `header:"Idempotency-Key" maxLength:"200" doc:"Any unique text. Repeating the request with it, within 24 hours, creates nothing more."`
+	IdempotencyKey string `header:"Idempotency-Key" maxLength:"200" doc:"Any unique text. Repeating the request with it, within 24 hours, changes nothing more."`
 }
 
 // Conditional is the part of a request that guards against a lost update.
@@ -158,16 +166,25 @@ func (a *api) linkOperations() {
 		OperationID: "delete-link", Method: http.MethodDelete, Path: "/urls/{code}", Tags: linkTag, Summary: "Delete a link",
 		Description: "All of its codes stop redirecting. Only this workspace can use them again.",
 	}, a.deleteLink)
+	register(a, account.Editor, huma.Operation{
+		OperationID: "reset-link-cap", Method: http.MethodPost, Path: "/urls/{code}/reset-cap", Tags: linkTag,
+		Summary:     "Reset a link's cap",
+		Description: "Sets cap_spent to 0, so that max_clicks more people get through. Statistics keep every click.",
+	}, a.resetCap)
 	register(a, account.Viewer, huma.Operation{
 		OperationID: "get-link-history", Method: http.MethodGet, Path: "/urls/{code}/history", Tags: linkTag,
-		Summary: "List who changed what", Description: "The latest 1,000 edits, newest first, and the creation.",
-	}, func(c *call, in *LinkRef) (*reply[page[link.Edit]], error) {
-		l, err := a.findLink(c, *in)
+		Summary: "List who changed what", Description: "Newest first. The last entry is the creation.",
+	}, func(c *call, in *struct {
+		LinkRef
+		Cursor string `query:"cursor" maxLength:"200" doc:"The next value of the page before."`
+	},
+	) (*reply[page[link.Edit]], error) {
+		l, err := a.findLink(c, in.LinkRef)
 		if err != nil {
 			return nil, err
 		}
-		edits, err := a.LinkList.History(c, l)
-		return replyPage(edits, ""), err
+		edits, next, err := a.LinkList.Edits(c, l, in.Cursor)
+		return replyPage(edits, next), err
 	})
 }
 
@@ -205,14 +222,15 @@ func (a *api) putLink(c *call, in *struct {
 func (a *api) editLink(c *call, in *struct {
 	LinkRef
 	Conditional
+	Idempotent
 	Body strict[patchBody]
 },
 ) (*linkReply, error) {
 	if _, err := in.Body.get(a); err != nil {
 		return nil, err
 	}
-	ref := links.Ref{Code: in.Code, Domain: in.Domain, IfMatch: in.IfMatch}
-	return a.replyLink(a.Links.Edit(c, c.who, []links.Edit{{Ref: ref, Patch: in.Body.raw}}))
+	edit := links.Edit{Ref: in.at(in.Conditional), Patch: in.Body.raw, IdempotencyKey: in.IdempotencyKey}
+	return a.replyLink(a.Links.Edit(c, c.who, []links.Edit{edit}))
 }
 
 func (a *api) deleteLink(c *call, in *struct {
@@ -220,6 +238,14 @@ func (a *api) deleteLink(c *call, in *struct {
 	Conditional
 },
 ) (*struct{}, error) {
-	_, err := a.replyLink(a.Links.Delete(c, c.who, []links.Ref{{Code: in.Code, Domain: in.Domain, IfMatch: in.IfMatch}}))
+	_, err := a.replyLink(a.Links.Delete(c, c.who, []links.Ref{in.at(in.Conditional)}))
 	return nil, err
+}
+
+func (a *api) resetCap(c *call, in *struct {
+	LinkRef
+	Conditional
+},
+) (*linkReply, error) {
+	return a.replyLink(a.Links.ResetCaps(c, c.who, []links.Ref{in.at(in.Conditional)}))
 }

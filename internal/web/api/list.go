@@ -1,9 +1,13 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"net/http"
+	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -23,11 +27,14 @@ const (
 	unclickedCursor = "0."
 )
 
+var errBadCursor = fault.Field(fault.Invalid, "cursor", "is not the next value of an earlier page")
+
 type listInput struct {
 	linklist.Filter
-	Sort   string `query:"sort" enum:"created_at,clicks" default:"created_at" doc:"Newest first, or most clicks first."`
-	Cursor string `query:"cursor" maxLength:"200" doc:"The next value of the page before."`
-	Limit  int    `query:"limit" minimum:"1" maximum:"1000" default:"50"`
+	IDs    []uint64 `query:"ids" maxItems:"200" doc:"Only the links with these ids, in this order, without counts and whatever the limit. Other filters apply too."`
+	Sort   string   `query:"sort" enum:"created_at,clicks" default:"created_at" doc:"Newest first, or most clicks first."`
+	Cursor string   `query:"cursor" maxLength:"200" doc:"The next value of the page before."`
+	Limit  int      `query:"limit" minimum:"1" maximum:"1000" default:"50"`
 }
 
 // LinkFields lets a link be embedded where huma sees it.
@@ -43,6 +50,8 @@ type linkListBody struct {
 	Items []listedLinkBody `json:"items"`
 	Next  *string          `json:"next" doc:"The cursor of the next page. Null after the last."`
 	AsOf  time.Time        `json:"as_of,omitzero" doc:"Every click before this instant is counted. Later ones may be."`
+
+	size int // of the links in Items, in bytes
 }
 
 func (a *api) listOperations() {
@@ -65,7 +74,10 @@ func (a *api) listOperations() {
 func (a *api) listLinks(c *call, in *listInput) (*reply[linkListBody], error) {
 	body := linkListBody{Items: []listedLinkBody{}}
 	list := a.listNewest
-	if in.Sort == "clicks" {
+	switch {
+	case len(in.IDs) > 0:
+		list = a.listByID
+	case in.Sort == "clicks":
 		list = a.listByClicks
 	}
 	next, err := list(c, in, &body)
@@ -75,8 +87,17 @@ func (a *api) listLinks(c *call, in *listInput) (*reply[linkListBody], error) {
 	return &reply[linkListBody]{body}, err
 }
 
-func (a *api) listed(l *link.Link, tally stats.Tally) listedLinkBody {
-	return listedLinkBody{a.linkBody(l), &tally.Clicks, &tally.Bots}
+// add appends a link, with its counts unless the tally is nil.
+func (b *linkListBody) add(a *api, l *link.Link, tally *stats.Tally) {
+	item := listedLinkBody{LinkFields: a.linkBody(l)}
+	if tally != nil {
+		item.Clicks, item.Bots = &tally.Clicks, &tally.Bots
+	}
+	b.Items, b.size = append(b.Items, item), b.size+l.Size()
+}
+
+func (b *linkListBody) full(limit int) bool {
+	return len(b.Items) == limit || b.size >= linklist.MaxPageBytes
 }
 
 func (a *api) tally(ctx context.Context, workspace uint64, links []*link.Link) (stats.Tallies, error) {
@@ -98,15 +119,34 @@ func (a *api) listNewest(c *call, in *listInput, body *linkListBody) (next strin
 	if err != nil {
 		a.Log.Debug("links are listed without their counts", "error", err)
 		for _, l := range found {
-			body.Items = append(body.Items, listedLinkBody{LinkFields: a.linkBody(l)})
+			body.add(a, l, nil)
 		}
 		return next, nil
 	}
 	body.AsOf = tallies.AsOf
 	for i, l := range found {
-		body.Items = append(body.Items, a.listed(l, tallies.Items[i]))
+		body.add(a, l, &tallies.Items[i])
 	}
 	return next, nil
+}
+
+// listByID finds links whatever their codes have become. Its cursor is the number of ids that have been dealt with.
+func (a *api) listByID(c *call, in *listInput, body *linkListBody) (next string, err error) {
+	if slices.Max(in.IDs) > math.MaxInt64 {
+		return "", fault.Field(fault.Invalid, "ids", "has a number that is not a link's id")
+	}
+	done, err := strconv.Atoi(cmp.Or(in.Cursor, "0"))
+	if err != nil || done < 0 || done > len(in.IDs) {
+		return "", errBadCursor
+	}
+	found, cut, err := a.LinkList.PageByID(c, c.who.Workspace, in.IDs[done:], &in.Filter)
+	for _, l := range found {
+		body.add(a, l, nil)
+	}
+	if cut {
+		next = strconv.Itoa(done + slices.Index(in.IDs[done:], found[len(found)-1].ID) + 1)
+	}
+	return next, err
 }
 
 // listByClicks takes the order from ClickHouse, in ever longer runs until the filter has let a page through.
@@ -118,7 +158,7 @@ func (a *api) listByClicks(c *call, in *listInput, body *linkListBody) (next str
 	if in.Cursor != "" {
 		after = &stats.Tally{}
 		if _, err := fmt.Sscanf(in.Cursor, "%d.%d", &after.Clicks, &after.ID); err != nil {
-			return "", fault.Field(fault.Invalid, "cursor", "is not the next value of an earlier page")
+			return "", errBadCursor
 		}
 	}
 	for run := 2 * in.Limit; ; run = min(20*run, 100_000) {
@@ -133,16 +173,20 @@ func (a *api) listByClicks(c *call, in *listInput, body *linkListBody) (next str
 		for i, tally := range ranked.Items {
 			ids[i], tallies[tally.ID] = tally.ID, tally
 		}
-		found, err := a.LinkList.ByID(c, c.who.Workspace, ids, &in.Filter)
+		found, cut, err := a.LinkList.PageByID(c, c.who.Workspace, ids, &in.Filter)
 		if err != nil {
 			return "", err
 		}
 		for _, l := range found {
-			if len(body.Items) == in.Limit {
-				last := body.Items[in.Limit-1]
-				return fmt.Sprintf("%d.%d", *last.Clicks, last.ID), nil
+			if body.full(in.Limit) {
+				cut = true
+				break
 			}
-			body.Items = append(body.Items, a.listed(l, tallies[l.ID]))
+			body.add(a, l, new(tallies[l.ID]))
+		}
+		if cut {
+			last := body.Items[len(body.Items)-1]
+			return fmt.Sprintf("%d.%d", *last.Clicks, last.ID), nil
 		}
 		if len(ids) < run {
 			return a.listUnclicked(c, in, "", body)
@@ -168,8 +212,8 @@ func (a *api) listUnclicked(c *call, in *listInput, cursor string, body *linkLis
 		for i, l := range found {
 			switch {
 			case tallies.Items[i].Clicks > 0:
-			case len(body.Items) < in.Limit:
-				body.Items = append(body.Items, a.listed(l, tallies.Items[i]))
+			case !body.full(in.Limit):
+				body.add(a, l, &tallies.Items[i])
 			case i == 0:
 				return unclickedCursor + cursor, nil
 			default:
