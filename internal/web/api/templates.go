@@ -6,6 +6,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"hoplog/internal/account"
+	"hoplog/internal/command/links"
 	"hoplog/internal/link"
 )
 
@@ -14,25 +15,40 @@ type TemplateRef struct {
 	Name string `path:"name"`
 }
 
+type templateBody struct {
+	Name string   `json:"name"`
+	UTM  link.UTM `json:"utm"`
+	ETag string   `json:"etag" doc:"For If-Match."`
+}
+
+func showTemplate(t link.Template) templateBody { return templateBody{t.Name, t.UTM, t.ETag()} }
+
 func (a *api) templateOperations() {
 	tags := []string{"UTM templates"}
 	register(a, account.Viewer, huma.Operation{
 		OperationID: "list-utm-templates", Method: http.MethodGet, Path: "/utm-templates", Tags: tags, Summary: "List UTM templates",
-	}, func(c *call, _ *struct{}) (*reply[page[link.Template]], error) {
+	}, func(c *call, _ *struct{}) (*reply[page[templateBody]], error) {
 		templates, err := a.LinkList.Templates(c, c.who.Workspace)
-		return replyPage(templates, ""), err
+		items := make([]templateBody, len(templates))
+		for i, template := range templates {
+			items[i] = showTemplate(template)
+		}
+		return replyPage(items, ""), err
 	})
 	register(a, account.Editor, huma.Operation{
 		OperationID: "save-utm-template", Method: http.MethodPut, Path: "/utm-templates/{name}", Tags: tags,
 		Summary: "Create or replace a UTM template", Description: "Links copy a template, so those made from it do not change.",
 	}, func(c *call, in *struct {
 		TemplateRef
-		Body link.UTM
+		IfMatch     string `header:"If-Match" doc:"Its ETag. If it has changed or is gone, the answer is 412."`
+		IfNoneMatch string `header:"If-None-Match" doc:"With *, the answer is 412 if the name is taken."`
+		Body        link.UTM
 	},
-	) (*reply[link.Template], error) {
+	) (*reply[templateBody], error) {
 		template := link.Template{Name: in.Name, UTM: in.Body}
-		err := a.Links.SaveTemplate(c, c.who, &template)
-		return &reply[link.Template]{template}, err
+		when := links.Precondition{IfMatch: in.IfMatch, IfNoneMatch: in.IfNoneMatch}
+		err := a.Links.SaveTemplate(c, c.who, &template, when)
+		return &reply[templateBody]{showTemplate(template)}, err
 	})
 	register(a, account.Editor, huma.Operation{
 		OperationID: "delete-utm-template", Method: http.MethodDelete, Path: "/utm-templates/{name}", Tags: tags,
