@@ -68,14 +68,12 @@ func TestTheEditorKeepsARefusedFormAndSavesEveryFeature(t *testing.T) {
 	}
 	wantFields(t, w, "every", want)
 
-	// A save changes only what was edited, and first asks if a colleague got there before.
+	// A save changes only what was edited, and keeps what a colleague has saved meanwhile.
 	p.open("/app/links/edit?code=every")
 	w.Patch("/api/v1/urls/every", rig.JSON{"title": "Theirs"}).Want(http.StatusOK)
 	p.click("Schedule and limit")
 	p.fill("Most clicks", "")
 	p.expectRefusal(http.StatusPreconditionFailed, "/api/v1/urls/every")
-	p.click("Save")
-	p.see(".problem", "Someone else has changed")
 	p.click("Save")
 	p.see(".link", "Theirs")
 	want["title"], want["max_clicks"] = "Theirs", nil

@@ -8,14 +8,25 @@ import { attempt, toast } from "./toast.js";
 /** @typedef {{icon?: Icon, kind?: string, run?: () => unknown} & Attributes} ButtonOptions */
 
 /**
- * A button, or with `href` a link that looks like one. If `run` fails, a toast says why.
+ * A button, or with `href` a link that looks like one. If `run` fails, a toast says why. While it is under way the
+ * button is busy, and a second press does nothing.
  * @param {string} label
  * @param {ButtonOptions} [options]
  */
 export function button(label, { icon: name, kind = "", run, ...attributes } = {}) {
   const content = [name && icon(name), label && h("span", null, label)];
   if (attributes.href) return h("a", { class: `button ${kind}`, ...attributes }, content);
-  return h("button", { type: "button", class: `button ${kind}`, onclick: run && (() => attempt(run)), ...attributes }, content);
+  return h("button", { type: "button", class: `button ${kind}`, onclick: run && press(run), ...attributes }, content);
+}
+
+/** @param {() => unknown} run */
+function press(run) {
+  return (/** @type {{currentTarget: HTMLElement}} */ { currentTarget: element }) => element.ariaBusy || attempt(() => {
+    const work = run();
+    if (!(work instanceof Promise)) return undefined;
+    element.ariaBusy = "true";
+    return work.finally(() => { element.ariaBusy = null; });
+  });
 }
 
 /**

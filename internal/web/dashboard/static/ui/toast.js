@@ -15,7 +15,12 @@ export function toast(message, { failed = false, action } = {}) {
   tray.togglePopover(false);
   tray.togglePopover(true);
   tray.replaceChildren(note);
-  setTimeout(() => note.remove(), failed || action ? 9000 : 3500);
+  // It stays long enough to be read, and for as long as someone is about to use it.
+  const timer = setInterval(() => {
+    if (note.matches(":hover, :focus-within")) return;
+    clearInterval(timer);
+    note.remove();
+  }, failed || action || message.length > 60 ? 9000 : 3500);
 }
 
 /** @param {unknown} error */

@@ -1,69 +1,45 @@
 // The screen that creates or edits a link. Viewers get the same screen with its inputs locked.
-import { api, Problem, unless } from "../../lib/api.js";
-import { h } from "../../lib/dom.js";
+import { api, unless } from "../../lib/api.js";
+import { fill, h } from "../../lib/dom.js";
 import { bare } from "../../lib/format.js";
 import { navigate, params } from "../../lib/router.js";
 import { can } from "../../lib/session.js";
+import { watchEdits } from "../../lib/unsaved.js";
 import { button, copy, pageHead } from "../../ui/controls.js";
+import { formDialog } from "../../ui/dialog.js";
 import { form, submit } from "../../ui/form.js";
 import { empty } from "../../ui/states.js";
 import { toast } from "../../ui/toast.js";
 import { remove } from "../links/actions.js";
-import { analyticsAddress, createLink, lastList, linkPath, loadDomains, loadTags } from "../links/catalog.js";
+import { analyticsAddress, announce, lastList, linkPath, loadDomains, loadTags } from "../links/catalog.js";
+import { badges, obstacle } from "../links/state.js";
 import { linkFields } from "./fields.js";
-import { guard } from "./guard.js";
 import { history } from "./history.js";
 import { previews } from "./previews.js";
+import { saver } from "./saving.js";
 
 /** @import {Visit} from "../../lib/router.js" */
+/** @import {Catalog, Draft, Settings} from "./fields.js" */
+
+const back = (kind = "") => button("All links", { icon: "back", kind, href: lastList.address });
 
 /** @param {Visit} visit */
 export default async function editor({ signal }) {
   const isNew = location.pathname !== "/app/links/edit", code = params().get("code");
-  const back = (kind = "") => button("All links", { icon: "back", kind, href: lastList.address });
-  if (isNew && !can("editor")) return empty("lock", "Viewers cannot create links", "Ask an owner of this workspace to make you an editor.", back());
-
-  const [found, domains, tags, { items: templates }] = await Promise.all([
-    code ? fetchLink(code, signal) : undefined, loadDomains(signal), loadTags(signal), api("GET", "/utm-templates", { signal })]);
-  if (!isNew && !found) return empty("search", "There is no such link", "It may have been deleted, or belong to another workspace.", back());
-
-  const saved = isNew ? undefined : found;
-  // A new link starts from the one being duplicated, if any.
-  const start = saved ?? { url: params().get("url") ?? "", ...found, id: undefined, code: undefined, has_password: false };
-  const fields = linkFields(start, { domains, tags, templates }), side = previews(start.domain ?? domains[0], saved?.code);
-  let etag = saved?.etag ?? "";
-
-  async function send() {
-    const settings = fields.read(element);
-    if (!saved) {
-      await createLink(settings);
-      return navigate("/app/links");
-    }
-    const body = mergePatch(initial, settings);
-    if (body.codes) body.codes = [saved.code, ...settings.codes ?? []].filter((each, index, all) => all.indexOf(each) === index);
-    await api("PATCH", linkPath(saved), { query: { domain: saved.domain }, body, headers: { "If-Match": etag } }).catch((error) => {
-      if (!(error instanceof Problem) || error.status !== 412) throw error;
-      etag = "*";
-      throw new Problem({ detail: "Someone else has changed this link since you opened it. Save again to put your changes on top of theirs." });
-    });
-    toast("Link saved");
-    navigate(lastList.address);
+  if (isNew && !can("editor")) {
+    return empty("lock", "Viewers cannot create links",
+      "Ask an owner of this workspace to make you an editor.", back());
   }
-
-  const inputs = h("fieldset", "stack", fields.elements);
-  const element = form(send, inputs, can("editor") && h("div", "form-actions sticky",
-    saved && button("Delete", { icon: "trash", kind: "quiet first", run: () => remove([saved], () => navigate(lastList.address)) }),
-    button("Cancel", { run: () => navigate(lastList.address) }), submit(saved ? "Save" : "Create link")));
-  const initial = fields.read(element);
-  inputs.disabled = !can("editor");
-  side.update(initial);
-  element.addEventListener("input", () => side.update(fields.read(element)));
-  if (can("editor")) guard(() => Object.keys(mergePatch(initial, fields.read(element))).length > 0, signal);
-
-  return h("div", "stack", h("div", null, back("quiet back")),
-    pageHead(saved ? saved.title || "Link" : "New link", saved && bare(saved.short_url), saved && [
-      button("Copy", { icon: "copy", kind: "shrinks", run: () => copy(saved.short_url) }), button("Analytics", { icon: "chart", kind: "shrinks", href: analyticsAddress(saved) })]),
-    h("div", "editor", h("div", "stack", element, saved && history(saved, signal)), side.element));
+  const [found, domains, tags, { items: templates }] = await Promise.all([
+    code ? fetchLink(code, signal) : undefined, loadDomains(signal), loadTags(signal),
+    api("GET", "/utm-templates", { signal }),
+  ]);
+  if (!found && (code || !isNew)) {
+    return empty("search", "There is no such link",
+      "It may have been deleted, or belong to another workspace.", back());
+  }
+  const start = found ? copyOf(found) : { url: params().get("url") ?? "" };
+  return screen(isNew ? undefined : found, start, { domains, tags, templates }, signal);
 }
 
 /**
@@ -72,16 +48,120 @@ export default async function editor({ signal }) {
  * @returns {Promise<API.Link | undefined>}
  */
 function fetchLink(code, signal) {
-  return api("GET", linkPath({ code }), { query: { domain: params().get("domain") ?? "" }, signal }).catch(unless(404));
+  const query = { domain: params().get("domain") ?? "" };
+  return api("GET", linkPath({ code }), { query, signal }).catch(unless(404));
+}
+
+/** A new link with the settings of another. @type {(link: API.Link) => Draft} */
+const copyOf = (link) => ({ ...link, id: undefined, code: undefined, archived: false, cap_spent: 0 });
+
+/**
+ * @param {API.Link | undefined} opened the link to edit
+ * @param {Draft} start what a new link starts from
+ * @param {Catalog} catalog
+ * @param {AbortSignal} signal
+ */
+function screen(opened, start, catalog, signal) {
+  const head = h("div"), inputs = h("fieldset", "stack"), actions = h("div", "form-actions sticky");
+  const past = h("div"), aside = h("div", "aside");
+  const element = form(send, inputs, can("editor") && actions);
+  /** @type {() => Settings} */
+  let read;
+  /** @type {ReturnType<typeof previews>} */
+  let side;
+
+  /**
+   * @param {API.Link | undefined} link
+   * @param {Draft} draft
+   */
+  function draw(link, draft) {
+    const drawSaved = () => {
+      fill(head, heading(link && { ...link, cap_spent: draft.cap_spent ?? 0 }));
+      fill(past, link && history(link, signal));
+    };
+    const fields = linkFields(draft, catalog, drawSaved);
+    drawSaved();
+    fill(inputs, fields.elements);
+    fill(actions,
+      link && button("Delete", { icon: "trash", kind: "quiet first", run: () => remove([link], leave) }),
+      button("Cancel", { href: lastList.address }), submit(link ? "Save" : "Create link"));
+    // A locked form gives no values, so a viewer's are read once, before it is locked.
+    const first = fields.read(element);
+    inputs.disabled = !can("editor");
+    read = () => (inputs.disabled ? first : fields.read(element));
+    side = previews(draft, catalog.domains[0], element);
+    side.update(first);
+    fill(aside, side.element);
+  }
+
+  /** @type {import("./saving.js").Screen} */
+  const forSaver = {
+    read: () => read(),
+    settingsOf(link) {
+      const fields = linkFields(link, catalog);
+      return fields.read(h("form", null, fields.elements));
+    },
+    show: (link, settings) => draw(link, { ...link, ...settings, domain: link.domain }),
+    submit: () => element.requestSubmit(),
+    gone: (link) => formDialog(
+      { title: "This link has been deleted", action: "Go on as a new link", send: () => restart(link) },
+      h("p", "muted", `Someone deleted ${bare(link.short_url)} while you were editing it, so nothing was saved. `,
+        "You can make a new link from what is in the form. It starts without clicks, history or other codes.")),
+    async saved(link, others) {
+      if (!opened) await announce(link);
+      else toast(savedMessage(link, opened, others));
+      if (!signal.aborted) navigate(opened ? lastList.address : "/app/links");
+    },
+  };
+
+  /** @param {API.Link} deleted */
+  function restart(deleted) {
+    const settings = read();
+    opened = undefined;
+    draw(undefined, { ...copyOf(deleted), ...settings, domain: deleted.domain });
+    saving = { ...saver(forSaver, undefined), isEdited: () => true };
+  }
+
+  /** The inputs rest during a save, since whatever was typed meanwhile would go with the screen. */
+  async function send() {
+    const focused = document.activeElement;
+    inputs.inert = true;
+    await saving.save().finally(() => {
+      inputs.inert = false;
+      if (focused instanceof HTMLElement && document.activeElement === document.body) focused.focus();
+    });
+  }
+
+  const leave = () => navigate(lastList.address);
+  draw(opened, opened ?? start);
+  let saving = saver(forSaver, opened);
+  element.addEventListener("input", () => side.update(read()));
+  // A half-typed date has no value yet.
+  watchEdits(element, () => saving.isEdited() ||
+    [...inputs.querySelectorAll("input")].some((each) => each.validity.badInput));
+
+  return h("div", "stack", h("div", null, back("quiet back")), head, h("div", "editor", element, aside, past));
+}
+
+/** @param {API.Link} [link] */
+function heading(link) {
+  if (!link) return pageHead("New link");
+  return pageHead(link.title || "Link", h("span", "row wrap", bare(link.short_url), badges(link)),
+    button("Copy", { icon: "copy", kind: "shrinks", run: () => copy(link.short_url) }),
+    button("Analytics", { icon: "chart", kind: "shrinks", href: analyticsAddress(link) }));
 }
 
 /**
- * The JSON merge patch (RFC 7396) from one object to another with the same keys.
- * @param {Record<string, any>} before
- * @param {Record<string, any>} after
- * @returns {Record<string, unknown>}
+ * Says so if visitors do not get what was saved.
+ * @param {API.Link} link
+ * @param {API.Link} before
+ * @param {string} others whose changes were merged in
  */
-function mergePatch(before, after) {
-  const changed = Object.entries(after).filter(([name, value]) => JSON.stringify(value) !== JSON.stringify(before[name]));
-  return Object.fromEntries(changed.map(([name, value]) => [name, value?.constructor === Object ? mergePatch(before[name], value) : value ?? null]));
+function savedMessage(link, before, others) {
+  const stop = obstacle(link), unused = link.url !== before.url && link.variants.length > 0;
+  return [
+    others ? `Link saved, together with the changes by ${others}` : "Link saved",
+    stop && `${stop.reason}, so visitors ${stop.fallback ? "get the fallback" : "do not get through"}`,
+    unused && "Nobody gets the new destination while the A/B test runs",
+  ].filter(Boolean).join(". ");
 }

@@ -1,10 +1,7 @@
 // Inputs that the editor's sections share.
-import { fill, h } from "../../lib/dom.js";
+import { h } from "../../lib/dom.js";
 import { toLocal } from "../../lib/format.js";
-import { button, iconButton } from "../../ui/controls.js";
 import { field, input } from "../../ui/form.js";
-
-/** @import {Child} from "../../lib/dom.js" */
 
 /** Reads a form's fields by name. An empty one is undefined. @param {HTMLFormElement} form */
 export function reader(form) {
@@ -21,20 +18,55 @@ export function reader(form) {
     /** An untouched input gives back its instant exactly, though it shows only minutes. @param {string} name */
     instant(name) {
       const control = /** @type {HTMLInputElement} */ (form.elements.namedItem(name));
-      return control.value === control.defaultValue ? control.dataset.instant : text(name) && new Date(control.value).toJSON();
+      if (control.value === control.defaultValue) return control.dataset.instant;
+      return control.value && control.validity.valid ? new Date(control.value).toJSON() : undefined;
     },
   };
 }
 
 /** @typedef {ReturnType<typeof reader>} Reader */
 
+const [firstYear, lastYear] = [1970, 9998];
+
 /**
+ * The form is refused while the input holds anything but a whole date and time, or nothing.
  * @param {string} label
  * @param {string} name
  * @param {string | null | undefined} instant
+ * @param {string} [hint]
  */
-export function instantField(label, name, instant) {
-  return field(label, input(name, { "type": "datetime-local", "value": toLocal(instant), "data-instant": instant }));
+export function instantField(label, name, instant, hint) {
+  // The last hours of the year 9999, which exports use for "never", lie in the year 10000 east of Greenwich.
+  const value = toLocal(instant).replace(/^\+.*/, "9999-12-31T23:59");
+  const control = input(name, { "type": "datetime-local", value, "data-instant": instant });
+  return field(label, explained(control, () => {
+    if (control.validity.badInput) return "Finish the date and the time, or clear them.";
+    if (!control.value || control.value === control.defaultValue) return "";
+    const year = parseInt(control.value, 10);
+    if (year < firstYear || year > lastYear) return `The year must be from ${firstYear} to ${lastYear}, not ${year}.`;
+    return toLocal(control.value) === control.value ? "" : "The clocks skip this time on that day.";
+  }), hint);
+}
+
+/**
+ * @param {string} label
+ * @param {string} name
+ * @param {string | undefined} value such as 09:30
+ */
+export function clockField(label, name, value) {
+  const control = input(name, { type: "time", value });
+  return field(label, explained(control, () => (control.validity.badInput ? "Finish the time, or clear it." : "")));
+}
+
+/**
+ * Keeps an input's own message up to date. A half-typed date or time sends no input event, only key events.
+ * @param {HTMLInputElement} control
+ * @param {() => string} problem empty if there is none
+ */
+function explained(control, problem) {
+  const update = () => control.setCustomValidity(problem());
+  for (const event of ["input", "keyup", "blur"]) control.addEventListener(event, update);
+  return control;
 }
 
 /**
@@ -57,39 +89,10 @@ export function utmFields(utm = {}) {
 }
 
 /**
- * A list of like items whose inputs are named as the API names them, such as `rules[2].url`.
- * @template T
- * @param {object} list
- * @param {string} list.name
- * @param {string} list.noun
- * @param {T[]} list.items
- * @param {(item: T, at: string, index: number) => Child} list.draw
- * @param {(read: Reader, at: string) => T} list.read
- * @param {(items: T[], read: Reader) => T[]} list.fresh what the add button appends
- * @param {boolean} [list.ordered]
+ * @param {HTMLElement} fields made by `utmFields`
+ * @param {API.UTM} utm
  */
-export function repeater({ name, noun, items, draw, read, fresh, ordered }) {
-  const element = h("div", "stack");
-  /** @param {Reader} from */
-  const values = (from) => items.map((_, index) => read(from, `${name}[${index}]`));
-
-  /** @param {(current: T[], from: Reader) => T[]} rearrange */
-  function edit(rearrange) {
-    const from = reader(/** @type {HTMLFormElement} */ (element.closest("form")));
-    items = rearrange(values(from), from);
-    redraw();
-    element.dispatchEvent(new Event("input", { bubbles: true }));
-  }
-
-  function redraw() {
-    fill(element, items.map((item, index) => h("div", { "class": "item", "role": "group", "aria-label": `${noun} ${index + 1}` },
-      h("div", "stack", draw(item, `${name}[${index}]`, index)),
-      h("div", "item-tools",
-        iconButton("trash", `Remove ${noun} ${index + 1}`, { run: () => edit((all) => all.toSpliced(index, 1)) }),
-        ordered && index > 0 && iconButton("up", `Move ${noun} ${index + 1} up`, { run: () => edit((all) => all.toSpliced(index - 1, 2, all[index], all[index - 1])) })))),
-    h("div", "field", h("div", null, button(`Add a ${noun}`, { "icon": "plus", name, "data-key": name, "run": () => edit((all, from) => [...all, ...fresh(all, from)]) }))));
-  }
-
-  redraw();
-  return { element, values: (/** @type {Reader} */ from) => (items.length ? values(from) : undefined) };
+export function fillUTM(fields, utm) {
+  fields.querySelectorAll("input").forEach((control, index) => { control.value = utm[utmNames[index]] ?? ""; });
+  fields.dispatchEvent(new Event("input", { bubbles: true }));
 }

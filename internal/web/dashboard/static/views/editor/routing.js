@@ -1,10 +1,12 @@
 // The sections that send different visitors to different places: rules, and the A/B split.
 import { h } from "../../lib/dom.js";
-import { capital, nameOf, timeZone } from "../../lib/format.js";
+import { nameOf, timeZone } from "../../lib/format.js";
 import { field, group, input, select } from "../../ui/form.js";
 import { icon } from "../../ui/icons.js";
 import { chipsInput, valuesOf } from "../links/chips.js";
-import { addressField, instantField, repeater } from "./inputs.js";
+import { addressField, clockField, instantField } from "./inputs.js";
+import { repeater } from "./repeater.js";
+import { choiceName } from "./words.js";
 
 const letters = [..."ABCDEFGHIJKLMNOPQRSTUVWXYZ"];
 const pairs = letters.flatMap((first) => letters.map((second) => first + second));
@@ -25,6 +27,12 @@ function codebook(kind, candidates) {
   };
 }
 
+const notCountries = ["EU", "EZ", "QO", "UN", "XA", "XB", "ZZ"];
+export const countries = codebook("region", pairs.filter((code) => !notCountries.includes(code)));
+export const languages = codebook("language", pairs.map((code) => code.toLowerCase()));
+export const devices = ["desktop", "mobile", "tablet", "tv"];
+export const systems = ["iOS", "Android", "Windows", "macOS", "Linux", "ChromeOS"];
+
 /**
  * @param {string} legend
  * @param {string} name
@@ -32,16 +40,13 @@ function codebook(kind, candidates) {
  * @param {string[]} [chosen]
  */
 function toggles(legend, name, choices, chosen = []) {
-  const text = (/** @type {string} */ value) => (value === "tv" ? "TV" : value.endsWith("OS") ? value : capital(value));
   return group(legend, h("div", "row wrap", choices.map((value) =>
-    h("label", "toggle", h("input", { type: "checkbox", class: "unseen", name, value, checked: chosen.includes(value) }), text(value)))));
+    h("label", "toggle", h("input", { type: "checkbox", class: "unseen", name, value, checked: chosen.includes(value) }),
+      choiceName(value)))));
 }
 
 /** @param {API.Rule[]} items */
 export function rulesEditor(items) {
-  const notCountries = ["EU", "EZ", "QO", "UN", "XA", "XB", "ZZ"];
-  const countries = codebook("region", pairs.filter((code) => !notCountries.includes(code)));
-  const languages = codebook("language", pairs.map((code) => code.toLowerCase()));
   return repeater({
     name: "rules", noun: "rule", items, ordered: true,
     fresh: () => [/** @type {API.Rule} */ ({ url: "" })],
@@ -49,8 +54,8 @@ export function rulesEditor(items) {
       h("div", "fields",
         addressField("Send to", `${at}.url`, rule.url, { required: true }),
         field("Name in reports", input(`${at}.name`, { value: rule.name, placeholder: "Optional" }))),
-      toggles("Devices", `${at}.devices`, ["desktop", "mobile", "tablet", "tv"], rule.devices),
-      toggles("Systems", `${at}.os`, ["iOS", "Android", "Windows", "macOS", "Linux", "ChromeOS"], rule.os),
+      toggles("Devices", `${at}.devices`, devices, rule.devices),
+      toggles("Systems", `${at}.os`, systems, rule.os),
       h("div", "fields",
         field("Countries", chipsInput(`${at}.countries`, (rule.countries ?? []).map(countries.name), countries)),
         field("Languages", chipsInput(`${at}.languages`, (rule.languages ?? []).map(languages.name), languages))),
@@ -79,7 +84,7 @@ function schedule({ weekdays, from, until, tz, starts_at, ends_at }, at) {
   return h("details", { class: "nested", open: weekly || Boolean(starts_at || ends_at) }, h("summary", null, "Days and times", icon("chevron")), h("div", "stack",
     toggles("Days", `${at}.weekdays`, ["mon", "tue", "wed", "thu", "fri", "sat", "sun"], weekdays),
     h("div", "fields",
-      field("From", input(`${at}.from`, { type: "time", value: from })), field("Until", input(`${at}.until`, { type: "time", value: until })),
+      clockField("From", `${at}.from`, from), clockField("Until", `${at}.until`, until),
       field("Time zone", select(`${at}.tz`, zones.map((name) => [name, name.replaceAll("_", " ")]), zone))),
     h("div", "fields", instantField("Not before", `${at}.starts_at`, starts_at), instantField("Not after", `${at}.ends_at`, ends_at))));
 }
@@ -89,8 +94,8 @@ export function variantsEditor(items) {
   return repeater({
     name: "variants", noun: "variant", items,
     fresh: (all, { text }) => [...(all.length ? [] : [{ url: text("url") ?? "", weight: 50 }]), { url: "", weight: 50 }],
-    draw: ({ name, url, weight }, at, index) => h("div", "variant",
-      field("Name", input(`${at}.name`, { value: name, placeholder: letters[index] })),
+    draw: ({ name, url, weight }, at) => h("div", "variant",
+      field("Name", input(`${at}.name`, { value: name, placeholder: "Optional" })),
       addressField("Send to", `${at}.url`, url, { required: true }),
       field("Weight", input(`${at}.weight`, { type: "number", min: 0, required: true, value: weight }))),
     read: ({ text, number }, at) => ({ name: text(`${at}.name`), url: text(`${at}.url`) ?? "", weight: number(`${at}.weight`) ?? 0 }),

@@ -3,6 +3,7 @@ import { api } from "../../lib/api.js";
 import { bare } from "../../lib/format.js";
 import { navigate } from "../../lib/router.js";
 import { copyText } from "../../ui/controls.js";
+import { leave } from "../../ui/leave.js";
 import { toast } from "../../ui/toast.js";
 
 /** @typedef {{code: string, domain: string}} Ref */
@@ -26,13 +27,13 @@ export function analyticsAddress({ code, domain }) {
 export const lastList = { address: "/app/links" };
 
 /**
- * The hosts that the workspace can use, the main one first.
+ * The hosts that serve the workspace's links, the main one first.
  * @param {AbortSignal} signal
  */
 export async function loadDomains(signal) {
   /** @type {{main: string, items: API.Domain[]}} */
   const { main, items } = await api("GET", "/domains", { signal });
-  return [main, ...items.map(({ domain }) => domain)];
+  return [main, ...items.filter(({ status }) => status === "live").map(({ domain }) => domain)];
 }
 
 /** @param {AbortSignal} [signal] */
@@ -42,14 +43,45 @@ export async function loadTags(signal) {
   return items.map(({ name }) => name);
 }
 
+/** The most links that one request names. */
+const chunkSize = 200;
+
 /**
- * Creates a link, copies it and says so.
- * @param {object} body
- * @returns {Promise<API.Link>}
+ * Sends a long list in several requests, one after the other, and joins the answers.
+ * @template T, Answer
+ * @param {T[]} items
+ * @param {(chunk: T[]) => Promise<Answer[]>} send
  */
-export async function createLink(body) {
-  const link = await api("POST", "/urls", { body });
-  const copied = await copyText(link.short_url);
-  toast(`${bare(link.short_url)} is ${copied ? "copied" : "ready"}`, { action: { label: "Edit", run: () => navigate(editorAddress(link)) } });
-  return link;
+export async function inChunks(items, send) {
+  const answers = [];
+  for (let from = 0; from < items.length; from += chunkSize) {
+    answers.push(...await send(items.slice(from, from + chunkSize)));
+  }
+  return answers;
+}
+
+/**
+ * The links as they are now, without those that have been deleted. It goes by id, since a code may by now belong to
+ * another link.
+ * @param {{id?: string}[]} links
+ * @returns {Promise<API.Link[]>}
+ */
+export function reread(links) {
+  return inChunks(links, async (chunk) => {
+    const ids = chunk.map(({ id }) => id).join(), found = [];
+    let page;
+    do {
+      page = await api("GET", "/urls", { query: { ids, archived: "any", cursor: page?.next } });
+      found.push(...page.items);
+    } while (page.next);
+    return found;
+  });
+}
+
+/** Copies a new link and says so. @param {API.Link} link */
+export async function announce(link) {
+  const name = bare(link.short_url), copied = await copyText(link.short_url);
+  toast(copied ? `${name} is copied` : `${name} is ready, but the browser did not allow copying it`, {
+    action: { label: "Edit", run: () => leave(() => navigate(editorAddress(link))) },
+  });
 }

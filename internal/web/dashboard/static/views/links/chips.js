@@ -5,7 +5,7 @@ import { input } from "../../ui/form.js";
 import { icon } from "../../ui/icons.js";
 
 /**
- * Enter or a comma turns the text into a chip. Read the values with `valuesOf`.
+ * Enter or a comma turns the text into a chip, and a pasted list into several. Read the values with `valuesOf`.
  * @param {string} name
  * @param {string[]} values
  * @param {{suggestions?: string[], placeholder?: string}} [options]
@@ -22,15 +22,19 @@ export function chipsInput(name, values, { suggestions = [], placeholder } = {})
       text.focus();
       changed();
     };
-    const element = h("span", { "class": "tag row", "--hue": hueOf(value) }, h("span", "clip", value), h("input", { type: "hidden", name, value }),
+    const element = h("span", { "class": "tag row", "--hue": hueOf(value) }, h("span", "clip", value),
+      h("input", { type: "hidden", name: text.name, value }),
       h("button", { "type": "button", "aria-label": `Remove ${value}`, "onclick": remove }, icon("close")));
     return element;
   }
 
   function commit() {
-    const value = text.value.trim();
+    // A tag that came through the API may have a comma in it.
+    const parts = suggestions.includes(text.value) ? [text.value] : text.value.split(",");
     text.value = "";
-    if (value && ![...box.querySelectorAll("input")].some((other) => other.value === value)) text.before(chip(value));
+    for (const value of parts.map((part) => part.trim())) {
+      if (value && ![...box.querySelectorAll("input")].some((other) => other.value === value)) text.before(chip(value));
+    }
   }
 
   text.addEventListener("keydown", (event) => {
@@ -40,8 +44,19 @@ export function chipsInput(name, values, { suggestions = [], placeholder } = {})
     event.preventDefault();
     changed();
   });
-  // Picking a suggestion gives one of these two kinds of event, depending on the browser.
-  text.addEventListener("input", (event) => (!(event instanceof InputEvent) || event.inputType === "insertReplacementText") && commit());
+  text.addEventListener("input", (event) => {
+    // Picking a suggestion gives one of these two kinds of event, depending on the browser.
+    const picked = !(event instanceof InputEvent) || event.inputType === "insertReplacementText";
+    if (picked || (text.value.includes(",") && !event.isComposing)) commit();
+  });
+  // An input would join the cells of a pasted column or row with spaces.
+  text.addEventListener("paste", (event) => {
+    const pasted = event.clipboardData?.getData("text") ?? "";
+    if (!/[\n\t]/.test(pasted)) return;
+    event.preventDefault();
+    text.setRangeText(pasted.replace(/[\r\n\t]+/g, ","));
+    changed();
+  });
   const box = h("div", "chips", values.map(chip), text, list);
   return box;
 }

@@ -1,30 +1,34 @@
 // The links screen: the paste box, the filters, the list and its bulk actions.
 import { api } from "../../lib/api.js";
 import { debounce, fill, h } from "../../lib/dom.js";
-import { plural, timeZone } from "../../lib/format.js";
+import { moment, plural, timeZone } from "../../lib/format.js";
 import { navigate, params, withParams } from "../../lib/router.js";
-import { can, me, switchTo } from "../../lib/session.js";
+import { can, me, workspaceAddress } from "../../lib/session.js";
 import { button, iconButton } from "../../ui/controls.js";
 import { form, input, submit } from "../../ui/form.js";
 import { hops, icon } from "../../ui/icons.js";
 import { picker } from "../../ui/menu.js";
 import { empty, pager, region } from "../../ui/states.js";
 import { remove, retag, setFlag } from "./actions.js";
-import { createLink, lastList, loadDomains, loadTags } from "./catalog.js";
+import { announce, lastList, loadDomains, loadTags } from "./catalog.js";
 import { activity, linkRow } from "./row.js";
+import { writer } from "./writer.js";
 
 /** @import {Visit} from "../../lib/router.js" */
 
 const filterNames = ["q", "tag", "domain", "archived"];
 const pageSize = 50;
-/** The most links whose activity one request gives. */
-const activityLimit = 200;
+/** The most links that a reload brings back on screen. */
+const reloadLimit = 200;
 
 /** @param {Visit} visit */
 export default function links({ signal, onQuery }) {
   /** The links on screen, by id. @type {Map<string, API.Link>} */
   const shown = new Map();
   const bulk = h("div", { class: "bulk", role: "group", "aria-label": "Selected links", hidden: true }), note = h("p", "freshness");
+  const outage = h("div", { class: "notice warn outage", role: "status", hidden: true },
+    h("p", "freshness", h("i", "dot behind"), "Clicks cannot be shown right now. Your links still work."),
+    button("Try again", { kind: "small push", run: () => update(shown.size) }));
   const filters = filterBar(signal);
   let limit = pageSize;
 
@@ -42,7 +46,7 @@ export default function links({ signal, onQuery }) {
       return next;
     };
     const next = await append();
-    return shown.size ? [rows, pager(next, append)] : nothing();
+    return shown.size ? [rows, pager(next, append)] : nothing(loading);
   }, "card");
 
   /**
@@ -51,15 +55,17 @@ export default function links({ signal, onQuery }) {
    * @param {API.Link[]} items
    */
   async function showActivity(rows, items) {
+    if (!shown.size) outage.hidden = true;
     if (!items.length) return fill(note);
     /** @type {{as_of: string, items: API.Activity[]} | undefined} */
     const answer = await api("GET", "/stats/links", { query: { ids: items.map(({ id }) => id).join(), days: 14, tz: timeZone }, signal }).catch(() => undefined);
-    if (!answer) return fill(note, h("i", "dot behind"), "Clicks cannot be shown right now. Your links still work.");
+    outage.hidden = Boolean(answer);
+    if (!answer) return fill(note);
     for (const recent of answer.items) {
       const cell = rows.querySelector(`[data-id="${recent.id}"] .activity`), link = shown.get(recent.id);
       if (cell instanceof HTMLElement && link) fill(cell, activity(link, recent));
     }
-    fill(note, h("i", "dot"), `Clicks by people, bots left out, as of ${new Date(answer.as_of).toLocaleTimeString()}. Bars show the last 14 days.`);
+    fill(note, `Clicks by people, bots left out, as of ${moment(answer.as_of)}. Bars show the last 14 days.`);
   }
 
   function drawBulk() {
@@ -81,7 +87,7 @@ export default function links({ signal, onQuery }) {
 
   /** @param {number} length how many links to show */
   async function update(length = pageSize) {
-    limit = Math.min(Math.max(length, pageSize), activityLimit);
+    limit = Math.min(Math.max(length, pageSize), reloadLimit);
     lastList.address = withParams({});
     filters.draw();
     await list.load();
@@ -93,18 +99,35 @@ export default function links({ signal, onQuery }) {
     update(shown.size);
   }
 
-  document.addEventListener("visibilitychange", () => document.hidden || showActivity(list.element, [...shown.values()].slice(0, activityLimit)), { signal });
+  /** Catches up with other tabs and people, unless that would take away a selection, a menu or rows. */
+  function refresh() {
+    if (document.hidden) return;
+    if (shown.size > reloadLimit || list.element.querySelector(":checked, :popover-open")) {
+      showActivity(list.element, [...shown.values()].slice(0, reloadLimit));
+    } else {
+      limit = Math.max(shown.size, pageSize);
+      list.load({ quiet: true });
+    }
+  }
+
+  document.addEventListener("visibilitychange", refresh, { signal });
   onQuery(update);
   changed();
-  return h("div", "stack", can("editor") ? composer() : h("h1", null, "Links"), filters.element, list.element, note, bulk);
+  return h("div", "stack", can("editor") ? composer() : h("h1", null, "Links"),
+    filters.element, outage, list.element, note, bulk);
 }
 
 function composer() {
   const url = input("url", { "required": true, "inputmode": "url", "placeholder": "Paste a long link", "aria-label": "Long link" });
+  /** @type {ReturnType<typeof writer<string>>} */
+  const writes = writer();
   const shorten = form(async (body) => {
-    await createLink(body);
-    url.value = "";
-    navigate("/app/links");
+    const earlier = writes.unanswered() === body.url && await writes.repeat();
+    await announce(earlier || (await writes.write("POST", "/urls", { body }, body.url)).link);
+    writes.forget();
+    // Another address may have been pasted meanwhile.
+    if (url.value === body.url) url.value = "";
+    if (url.isConnected) navigate("/app/links");
   }, h("div", "field", h("div", "paste", icon("link"), url, submit("Shorten"))));
   const customise = () => navigate(`/app/links/new${url.value ? `?${new URLSearchParams({ url: url.value })}` : ""}`);
   return h("section", "composer", h("h1", null, "Links"), shorten, hops("link"),
@@ -147,12 +170,17 @@ function filterBar(signal) {
   return { draw, reload, element: h("div", "toolbar", h("div", "search", icon("search"), search), pickers) };
 }
 
-function nothing() {
+/** @param {AbortSignal} signal */
+async function nothing(signal) {
   if (filterNames.some((name) => params().get(name))) {
     return empty("search", "No links match", "Try other words, or look among the archived links.", button("Clear the filters", { href: "/app/links" }));
+  }
+  if ((await api("GET", "/urls", { query: { archived: true, limit: 1 }, signal })).items.length) {
+    return empty("archive", "All links are archived", "They still work.",
+      button("Show them", { href: "/app/links?archived=true" }));
   }
   const sample = me?.workspaces.find((workspace) => workspace.sample);
   return empty("link", "No links yet", can("editor") ? "Paste an address above to make your first, or bring the links you have." : "They appear here once an editor makes some.",
     can("editor") && button("Import links", { icon: "upload", href: "/app/settings/import" }),
-    sample && button("Look at sample data", { icon: "chart", run: () => switchTo(sample.id) }));
+    sample && button("Look at sample data", { icon: "chart", href: workspaceAddress(sample.id) }));
 }

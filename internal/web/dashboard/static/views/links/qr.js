@@ -3,29 +3,27 @@ import { fill, h } from "../../lib/dom.js";
 import { bare } from "../../lib/format.js";
 import { button } from "../../ui/controls.js";
 import { openDialog } from "../../ui/dialog.js";
+import { downloadButton } from "../../ui/download.js";
 
 /** @import {Ref} from "./catalog.js" */
 
-/**
- * @param {Ref} link need not be saved yet
- * @param {Record<string, string | number>} options
- */
-function qrURL({ code, domain }, options) {
-  return apiURL("/qr", { code, domain, ...options });
-}
-
-/** @param {Ref} link */
-export function qrImage(link) {
+/** @param {Ref} link need not be saved yet */
+export function qrImage({ code, domain }) {
   const frame = h("div", "qr");
-  const onerror = () => fill(frame, h("p", "hint", "There is no QR code for this short link."));
-  frame.append(h("img", { src: qrURL(link, { format: "svg" }), alt: `QR code for ${link.domain}/${link.code}`, onerror }));
+  const load = () => fill(frame, h("img", {
+    src: apiURL("/qr", { code, domain, format: "svg" }),
+    alt: `QR code for ${domain}/${code}`,
+    onerror: () => fill(frame,
+      h("p", { class: "hint", role: "alert" }, "The QR code could not be loaded."), button("Try again", { run: load })),
+  }));
+  load();
   return frame;
 }
 
 /** @param {Ref} link */
-export function qrDownloads(link) {
+export function qrDownloads({ code, domain }) {
   return ["png", "svg"].map((format) =>
-    button(format.toUpperCase(), { icon: "download", href: qrURL(link, { format, size: 1024 }), download: `${link.code}.${format}` }));
+    downloadButton(format.toUpperCase(), "/qr", () => ({ code, domain, format, size: 1024 })));
 }
 
 /** @param {API.Link} link */

@@ -3,12 +3,13 @@ import { h, svg } from "../../lib/dom.js";
 import { bare, count, number, plural, time } from "../../lib/format.js";
 import { withParams } from "../../lib/router.js";
 import { can } from "../../lib/session.js";
-import { badge, copy, hueOf, iconButton, monogram } from "../../ui/controls.js";
+import { copy, hueOf, iconButton, monogram } from "../../ui/controls.js";
 import { icon } from "../../ui/icons.js";
 import { menu } from "../../ui/menu.js";
 import { remove, setFlag } from "./actions.js";
 import { analyticsAddress, editorAddress } from "./catalog.js";
 import { openQR } from "./qr.js";
+import { badges, routeText } from "./state.js";
 
 /** @import {Icon} from "../../ui/icons.js" */
 
@@ -19,29 +20,26 @@ const shownTags = 3;
  * @param {() => unknown} changed
  */
 export function linkRow(link, changed) {
-  const { id, tags } = link, name = bare(link.short_url);
+  const { id, tags } = link, name = bare(link.short_url), route = routeText(link);
   return h("li", { "class": "link", "data-id": id },
     h("label", "pick", monogram(link.title || bare(link.url)), can("editor") && h("input", { "type": "checkbox", "value": id, "aria-label": `Select ${name}`, "data-key": `pick:${id}` })),
     h("div", "link-text",
-      h("div", "row",
-        h("a", { class: "short clip", href: editorAddress(link) }, h("span", link.domain === location.host ? "muted clip usual" : "muted clip", link.domain), h("span", "clip code", `/${link.code}`)),
-        iconButton("copy", `Copy ${name}`, { "kind": "quiet square small", "data-key": `copy:${id}`, "run": () => copy(link.short_url) }),
-        stateBadge(link), features(link)),
-      h("div", "row muted", link.title && h("span", "title clip", link.title), icon("turn"), h("span", { class: "clip", title: link.url }, bare(link.url)))),
-    h("div", "row tags",
+      h("div", "row wrap",
+        h("div", "row",
+          h("a", { class: "short clip", href: editorAddress(link) },
+            h("span", link.domain === location.host ? "muted clip usual" : "muted clip", link.domain),
+            h("span", "clip code", `/${link.code}`)),
+          iconButton("copy", `Copy ${name}`,
+            { "kind": "quiet square small", "data-key": `copy:${id}`, "run": () => copy(link.short_url) })),
+        badges(link), features(link)),
+      h("div", "row muted", link.title && h("span", "title clip", link.title),
+        icon("turn"), h("span", { class: "clip", title: route }, route))),
+    h("div", "tags",
       tags.slice(0, shownTags).map((tag) => h("a", { "class": "tag clip", "--hue": hueOf(tag), "href": withParams({ tag }) }, tag)),
       tags.length > shownTags && h("small", { title: tags.slice(shownTags).join(", ") }, `+${tags.length - shownTags}`)),
     h("small", "made", time(link.created_at)),
     h("a", { "class": "activity", "href": analyticsAddress(link), "data-key": `stats:${id}` }, activity(link)),
     menu(iconButton("more", `Actions for ${name}`, { "data-key": `more:${id}` }), () => actions(link, changed)));
-}
-
-/** Says why a link is not simply working, if so. @param {API.Link} link */
-export function stateBadge({ disabled, starts_at, expires_at, archived }) {
-  if (disabled) return badge("Off", "bad");
-  if (expires_at && Date.parse(expires_at) <= Date.now()) return badge("Expired", "warn");
-  if (starts_at && Date.parse(starts_at) > Date.now()) return badge("Scheduled", "warn");
-  return archived && badge("Archived");
 }
 
 /** @param {API.Link} link */
@@ -51,7 +49,7 @@ function features(link) {
     [link.has_password, "lock", "Needs a password"],
     [link.variants.length, "split", "A/B test"],
     [link.rules.length, "globe", "Has targeting rules"],
-    [link.expires_at || link.max_clicks, "clock", "Has a limit"],
+    [link.expires_at, "clock", "Has an expiry"],
   ];
   return marks.filter(([has]) => has).map(([, name, title]) => h("span", { "class": "feature", "role": "img", "aria-label": title, title }, icon(name)));
 }
