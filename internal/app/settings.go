@@ -2,6 +2,7 @@ package app
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"log/slog"
 	"os"
@@ -31,6 +32,14 @@ type ProcessSettings struct {
 	MetricsListen  string        `placeholder:"ADDR" help:"Where to serve /metrics and Go's profiles, such as 127.0.0.1:9090. Keep it private. Off by default."`
 	MaxConnections int           `default:"4096" help:"The most open connections from clients, of up to 50 KB each. Half the limit on open files is used if that is less. At the limit, idle and slow connections are closed first."`
 	DrainDelay     time.Duration `default:"0s" help:"How long to go on serving after a stop signal, with /readyz failing, so that a load balancer notices first."`
+}
+
+// Validate is called when the command line has been read.
+func (s ProcessSettings) Validate() error {
+	if s.MaxConnections < 1 {
+		return badSetting("max-connections", errors.New("must be at least 1"))
+	}
+	return nil
 }
 
 // SiteSettings say how Hoplog is reached.

@@ -30,7 +30,7 @@ func (r *Redirector) warm(ctx context.Context, v *view) (large []*Target, err er
 		return r.loader.fetch(ctx, lookup{keys: keys})
 	}
 	for page := range slices.Chunk(keys, maxLoad) {
-		if !v.hasRoom() {
+		if v.room() <= 0 {
 			break
 		}
 		found, err := v.cache.BulkGet(ctx, page, otter.BulkLoaderFunc[string, []*Target](load))
@@ -50,15 +50,18 @@ func (r *Redirector) warm(ctx context.Context, v *view) (large []*Target, err er
 
 // warmLarge completes large links while the cache has room. One that fails is read when it is first visited.
 func (r *Redirector) warmLarge(ctx context.Context, v *view, large []*Target) {
+	room := v.room()
 	for _, t := range large {
-		if ctx.Err() != nil || !v.hasRoom() || r.view.Load() != v {
+		if room <= 0 || ctx.Err() != nil || r.view.Load() != v {
 			return
 		}
-		if _, err := r.complete(t); postgres.IsOutage(err) {
+		whole, err := r.complete(t)
+		if postgres.IsOutage(err) {
 			return
 		}
+		room -= int64(weigh("", []*Target{whole}))
 	}
 }
 
-// hasRoom reports whether warming may go on. It stops short of the limit, so as not to evict what it has just loaded.
-func (v *view) hasRoom() bool { return v.cache.WeightedSize() < v.cache.GetMaximum()/10*9 }
+// room returns how many more bytes warming may load. It stops short of the limit, so as not to evict its own work.
+func (v *view) room() int64 { return int64(v.cache.GetMaximum()/10*9) - int64(v.cache.WeightedSize()) }

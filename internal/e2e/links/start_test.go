@@ -20,6 +20,7 @@ func TestAWrongSettingIsNamedAtStart(t *testing.T) {
 		{"api", "HOPLOG_ALLOWED_SCHEMES=javascript"},
 		{"api", "HOPLOG_LISTEN=" + c.API.Addr},
 		{"redirector", "HOPLOG_TRUSTED_PROXIES=10.0.0.0/33"},
+		{"redirector", "HOPLOG_MAX_CONNECTIONS=0"},
 		{"redirector", "HOPLOG_KAFKA_BROKERS="},
 		{"aggregator", "HOPLOG_CLICKHOUSE_URL="},
 		{"aggregator", "HOPLOG_GEO_DATABASE=/no/such.mmdb"},

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -142,4 +143,22 @@ func TestAVisitorsLongUTMValuesDoNotCrowdOutTheLinksOwn(t *testing.T) {
 	w.Visit(code + "?utm_source=" + long + "&utm_term=" + long + "&utm_content=" + long + "&utm_junk=" + long).Want(302)
 	awaitBreakdown(t, w, "utm_source", fmt.Sprintf("[{%s 1}]", strings.Repeat("ü", 127)))
 	awaitBreakdown(t, w, "utm_medium", "[{mail 1}]")
+}
+
+func TestALargeLinkIsServedAsItIsAfterEachWrite(t *testing.T) {
+	c := rig.Full(t)
+	w := c.Workspace(t)
+	rules := slices.Repeat([]rig.JSON{{"url": secret + strings.Repeat("x", 1000), "devices": []string{"tv"}}}, 50)
+	code := w.Create(rig.JSON{"url": "example.com/0", "rules": rules})
+	for i, patch := range []rig.JSON{{"title": "same"}, {"url": "example.com/1"}, {"url": "example.com/2", "rules": nil}} {
+		w.Patch(urls+"/"+code, patch).Want(200)
+		for _, redirector := range c.Redirectors {
+			redirector.Visitor().For(t).Get("/" + code).WantRedirect(fmt.Sprint("https://example.com/", i))
+		}
+	}
+	w.Patch(urls+"/"+code, rig.JSON{"rules": rules, "max_clicks": 1}).Want(200)
+	w.Visit(code).Want(302)
+	w.Visit(code).Want(410)
+	w.Delete(urls + "/" + code).Want(204)
+	w.Visit(code).Want(404)
 }
