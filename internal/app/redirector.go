@@ -45,7 +45,7 @@ func (c *Redirector) Run(ctx context.Context) error {
 	if err = errors.Join(err, p.usePostgres(), p.useSite(c.SiteSettings, p.localURL())); err != nil {
 		return err
 	}
-	if err := p.usePlaces(ctx, c.GeoSettings); err != nil {
+	if err := p.addPlaces(ctx, c.GeoSettings); err != nil {
 		return err
 	}
 	clicks, err := p.addJournal(c.JournalSettings, topic.Producer())

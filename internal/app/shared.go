@@ -6,13 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"os"
-	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"hoplog/internal/engines"
 	"hoplog/internal/link"
 	"hoplog/internal/platform/clickhouse"
 	"hoplog/internal/platform/geo"
@@ -22,7 +19,7 @@ import (
 	"hoplog/internal/web/server"
 )
 
-// shared is what several services of one process use. Each use method sets up its part.
+// shared is what several services of one process use. A use or add method sets up each part.
 type shared struct {
 	pool      *pgxpool.Pool
 	passwords *password.Hasher
@@ -99,44 +96,6 @@ func (p *process) useSite(s SiteSettings, redirector string) (err error) {
 	return badSetting("trusted-proxies", err)
 }
 
-// useClickHouse migrates in the background if it takes long, since links must work while ClickHouse is down.
-func (p *process) useClickHouse(s ClickHouseSettings) (err error) {
-	if err := required("clickhouse-url", s.ClickHouseURL, "clickhouse://user:password@host:9000/hoplog"); err != nil {
-		return err
-	}
-	if p.house, err = clickhouse.Open(s.ClickHouseURL); err != nil {
-		return badSetting("clickhouse-url", err)
-	}
-	p.onStop(func() { _ = p.house.Close() })
-	p.houseMigrated = make(chan struct{})
-	p.onStart(func(ctx context.Context) error {
-		p.work(p.migrateClickHouse)
-		select {
-		case <-p.houseMigrated:
-		case <-ctx.Done():
-		case <-time.After(quietStart):
-		}
-		return nil
-	})
-	return nil
-}
-
-func (p *process) migrateClickHouse(ctx context.Context) error {
-	const wrongLogin, accessDenied = 516, 497
-	migrate := func(ctx context.Context) error { return p.house.Migrate(ctx, p.pool) }
-	err := p.persist(ctx, "ClickHouse", migrate, func(err error) bool {
-		_, newer := errors.AsType[*postgres.NewerSchemaError](err)
-		return !newer && clickhouse.Code(err) != wrongLogin && clickhouse.Code(err) != accessDenied
-	})
-	if err == nil {
-		close(p.houseMigrated)
-	}
-	if ctx.Err() != nil {
-		return nil
-	}
-	return badSetting("clickhouse-url", err)
-}
-
 // afterClickHouse holds a worker back until ClickHouse is migrated.
 func (p *process) afterClickHouse(run func(context.Context) error) func(context.Context) error {
 	return func(ctx context.Context) error {
@@ -147,18 +106,4 @@ func (p *process) afterClickHouse(run func(context.Context) error) func(context.
 			return nil
 		}
 	}
-}
-
-func (p *process) usePlaces(ctx context.Context, s GeoSettings) (err error) {
-	path := s.GeoDatabase
-	switch path {
-	case "off":
-		path = ""
-	case "":
-		if path, err = engines.CountryDatabase(ctx, os.Stderr); err != nil {
-			p.log.Error("clicks will have no country: set --geo-database (HOPLOG_GEO_DATABASE) to an MMDB file", "error", err)
-		}
-	}
-	p.places, err = geo.Open(path)
-	return badSetting("geo-database", err)
 }
