@@ -33,6 +33,7 @@ const pages = [
   { name: "account", label: "Your account", icon: "user", load: () => import("./account.js") },
   { name: "users", label: "All users", icon: "people", operator: true, load: () => import("./users.js") },
   { name: "workspaces", label: "All workspaces", icon: "archive", operator: true, load: () => import("./workspaces.js") },
+  { name: "claims", label: "Domain requests", icon: "globe", operator: true, load: () => import("./claims.js") },
 ];
 
 /** @param {Visit} visit */
