@@ -71,6 +71,7 @@ func TestHalfTypedValuesAreRefusedAndNotDropped(t *testing.T) {
 		}
 		p.setValue(label, "")
 	}
+	p.moveTo("Europe/Berlin")
 	p.editing("dated")
 	p.click("Schedule and limit")
 
@@ -78,6 +79,13 @@ func TestHalfTypedValuesAreRefusedAndNotDropped(t *testing.T) {
 	refused("Expires", "not 20270")
 	p.setValue("Starts", "0027-01-01T12:00")
 	refused("Starts", "not 27")
+	p.setValue("Starts", "2030-03-31T02:30")
+	refused("Starts", "The clocks skip this time")
+	p.expectRefusal(http.StatusUnprocessableEntity, "/api/v1/urls/dated")
+	p.setValue("Starts", "2031-01-01T12:00")
+	p.setValue("Expires", "2030-01-01T12:00")
+	refused("Expires", "Must be after the start.")
+	p.setValue("Starts", "")
 	p.keyIn("Expires", "0101")
 	p.click("All links")
 	p.see("dialog", "Leave without saving?")

@@ -5,7 +5,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/chromedp"
 
 	"hoplog/internal/e2e/rig"
@@ -76,6 +75,11 @@ func TestTheListLinesUpAndNothingCoversOrOverflows(t *testing.T) {
 	p.open("/app/settings/utm")
 	p.see("table", long)
 	p.audit("a template with long values")
+	testenv.Must(t, p.Do(chromedp.EmulateViewport(375, 900)))
+	if gap := eval[float64](p, `document.querySelector("td.actions").getBoundingClientRect().left -
+		document.querySelector("td strong").getBoundingClientRect().right`); gap < 0 {
+		t.Errorf("on a phone, a template's name runs %v px under its buttons", -gap)
+	}
 }
 
 func TestAFailedQRCodeOrCopyIsReported(t *testing.T) {
@@ -83,18 +87,13 @@ func TestAFailedQRCodeOrCopyIsReported(t *testing.T) {
 	p, w := newOwner(t)
 	site := landingSite(t)
 	w.Create(rig.JSON{"url": site, "code": "poster"})
-	block := func(patterns ...*network.BlockPattern) {
-		_, err := chromedp.Call(p.Context, network.SetBlockedURLs, network.SetBlockedURLsParams{URLPatterns: patterns})
-		testenv.Must(t, err)
-	}
-	block(&network.BlockPattern{URLPattern: p.base + "/api/v1/qr*", Block: true})
-	p.refusals = append(p.refusals, "ERR_BLOCKED_BY_CLIENT")
+	p.block("/api/v1/qr*")
 
 	p.editing("poster")
 	p.see(".qr", "could not be loaded")
 	p.click("SVG")
 	p.see("dialog", "The download failed")
-	block()
+	p.block()
 	picture := p.download("Try again")
 	if !strings.Contains(picture, "<svg") || !strings.Contains(p.lastFile, "poster") {
 		t.Errorf("%s holds %.100s", p.lastFile, picture)

@@ -17,7 +17,7 @@ export function toast(message, { failed = false, action } = {}) {
   tray.replaceChildren(note);
   // It stays long enough to be read, and for as long as someone is about to use it.
   const timer = setInterval(() => {
-    if (note.matches(":hover, :focus-within")) return;
+    if (action && note.matches(":hover, :focus-within")) return;
     clearInterval(timer);
     note.remove();
   }, failed || action || message.length > 60 ? 9000 : 3500);

@@ -17,6 +17,7 @@ import { linkFields } from "./fields.js";
 import { history } from "./history.js";
 import { previews } from "./previews.js";
 import { saver } from "./saving.js";
+import { inPlainWords } from "./words.js";
 
 /** @import {Visit} from "../../lib/router.js" */
 /** @import {Catalog, Draft, Settings} from "./fields.js" */
@@ -126,7 +127,7 @@ function screen(opened, start, catalog, signal) {
   async function send() {
     const focused = document.activeElement;
     inputs.inert = true;
-    await saving.save().finally(() => {
+    await saving.save().catch(inPlainWords).finally(() => {
       inputs.inert = false;
       if (focused instanceof HTMLElement && document.activeElement === document.body) focused.focus();
     });

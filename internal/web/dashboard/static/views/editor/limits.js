@@ -79,7 +79,7 @@ export function limitsSummary({ starts_at, expires_at, max_clicks }, { id, cap_s
 export function passwordSection({ id, has_password, password }) {
   const replaces = id && has_password, copies = !id && has_password;
   const text = input("password", {
-    value: password, spellcheck: "false", placeholder: replaces && "Leave empty to keep the current one",
+    value: password, spellcheck: "false", placeholder: replaces && "Unchanged if empty",
   });
   const label = copies ? "Make it without a password" : "Remove the password";
   const drop = check("drop_password", label, { checked: password === null });

@@ -27,10 +27,22 @@ export function words(path, value) {
   if (value === null || value === undefined) return "none";
   if (typeof value === "boolean") return value ? "yes" : "no";
   if (Array.isArray(value)) return value.map((item) => words(path, item)).join(value[0]?.url ? "; " : ", ");
-  if (path.startsWith("rules")) return `${value.name ? `${value.name}: ` : ""}${conditions(value)} → ${value.url}`;
-  if (path.startsWith("variants")) return `${value.name ? `${value.name}: ` : ""}weight ${value.weight} → ${value.url}`;
+  if (value.url) {
+    const whom = path.startsWith("rules") ? conditions(value) : `weight ${value.weight}`;
+    return `${value.name ? `${value.name}: ` : ""}${whom}, to ${value.url}`;
+  }
   if (typeof value === "object") return Object.entries(value).map(([key, item]) => `${key} “${item}”`).join(", ");
   return path.endsWith("_at") ? dateTime(value) : String(value);
+}
+
+/**
+ * For `catch`: rewords a refusal that names a second field as the API does.
+ * @param {Error} error
+ * @returns {never}
+ */
+export function inPlainWords(error) {
+  error.message = error.message.replace(" starts_at", " the start").replace(" code_length", " a code length");
+  throw error;
 }
 
 /** Whom a rule is for, such as "iOS · Germany or Austria". @param {API.Rule} rule */

@@ -55,7 +55,7 @@ export default function links({ signal, onQuery }) {
    * @param {API.Link[]} items
    */
   async function showActivity(rows, items) {
-    if (!shown.size) outage.hidden = true;
+    outage.hidden = items.every(({ clicks }) => clicks !== undefined);
     if (!items.length) return fill(note);
     /** @type {{as_of: string, items: API.Activity[]} | undefined} */
     const answer = await api("GET", "/stats/links", { query: { ids: items.map(({ id }) => id).join(), days: 14, tz: timeZone }, signal }).catch(() => undefined);
@@ -106,7 +106,7 @@ export default function links({ signal, onQuery }) {
       showActivity(list.element, [...shown.values()].slice(0, reloadLimit));
     } else {
       limit = Math.max(shown.size, pageSize);
-      list.load({ quiet: true });
+      list.load({ quiet: true }).then(drawBulk);
     }
   }
 
