@@ -109,6 +109,9 @@ func sendEveryExampleOfTheReference(p *person, c *rig.Cluster) {
 		if strings.Contains(command, "/live") {
 			command += " --no-buffer --output /dev/full" // which ends the stream at its first byte
 		}
+		if strings.Contains(command, ":leave") {
+			command += " -H 'Hoplog-Workspace: 1'" // another example has moved the session to a workspace with one owner
+		}
 		shell := exec.CommandContext(t.Context(), "sh", "-c", command+` --silent --noproxy '*' --write-out '\n%{http_code}'`)
 		shell.Dir, shell.Env = folder, append(rig.Environ(), "KEY="+admin.Key)
 		shell.Stdin = strings.NewReader("url\n" + site + "\n")

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -48,20 +50,20 @@ func TestAWebhooksPageFollowsItsReceiver(t *testing.T) {
 		w.WriteHeader(int(status.Load()))
 	}))
 	t.Cleanup(receiver.Close)
-	url := receiver.URL + "/" + longName
+	endpoint := receiver.URL + "/" + longName
 	hook := fmt.Sprint("/api/v1/webhooks/", w.Post("/api/v1/webhooks", rig.JSON{
-		"url": url, "description": longName, "events": []string{"link.created", "conversions.recorded"},
+		"url": endpoint, "description": longName, "events": []string{"link.created", "conversions.recorded"},
 	}).Want(http.StatusCreated).JSON()["id"])
 	answer := func(code int64) {
 		status.Store(code)
-		w.Patch(hook, rig.JSON{"url": url}).Want(http.StatusOK) // ends the wait for the next attempt
+		w.Patch(hook, rig.JSON{"url": endpoint}).Want(http.StatusOK) // ends the wait for the next attempt
 	}
 
-	p.click("Settings", "Webhooks", "Open "+strings.TrimPrefix(url, "http://"))
+	p.click("Settings", "Webhooks", "Open "+strings.TrimPrefix(endpoint, "http://"))
 	p.see(".badge", "Active")
 	p.click("Send a test", "Failed")
 	p.see(".badge", "Failing")
-	p.see("tr", "Retrying The receiver redirected, and redirects are not followed")
+	p.see("tr", "Failing The receiver redirected, and redirects are not followed")
 	p.auditTables("a failing webhook")
 	p.click("Details of webhook.test")
 	p.audit("a delivery")
@@ -74,7 +76,7 @@ func TestAWebhooksPageFollowsItsReceiver(t *testing.T) {
 	p.see("tr", "Disabled")
 	p.auditTables("webhooks")
 	status.Store(http.StatusOK)
-	p.click("Open "+strings.TrimPrefix(url, "http://"), "More actions", "Resume")
+	p.click("Open "+strings.TrimPrefix(endpoint, "http://"), "More actions", "Resume")
 	p.see("tr", "Delivered")
 	p.see(".badge", "Active")
 	p.seeNo("main", "Failing")
@@ -97,6 +99,26 @@ func TestAnExportThatFailsSaysWhy(t *testing.T) {
 	if file := p.download("Try again"); !strings.Contains(file, code) {
 		t.Errorf("the second try gave %s", file)
 	}
+
+	// A proxy in front of the same server passes on the start of the file, and then loses the connection.
+	server, err := url.Parse(p.base)
+	testenv.Must(t, err)
+	proxy := httputil.NewSingleHostReverseProxy(server)
+	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path != "/api/v1/exports" {
+			proxy.ServeHTTP(w, r)
+			return
+		}
+		fmt.Fprintln(w, "code,url")
+		_ = http.NewResponseController(w).Flush()
+		panic(http.ErrAbortHandler)
+	}))
+	t.Cleanup(front.Close)
+	p.base, p.refusals = front.URL, append(p.refusals, "ERR_INCOMPLETE_CHUNKED_ENCODING")
+	p.open("/app/settings/import")
+	p.click("CSV")
+	p.see("dialog", "The file was cut short")
+	p.click("Cancel")
 
 	p.block("/app/assets/*/views/settings/keys.js")
 	p.click("API keys")

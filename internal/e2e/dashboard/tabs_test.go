@@ -137,6 +137,7 @@ func TestATabNeverActsAsSomeoneElseAndKeepsWhatWasTyped(t *testing.T) {
 	ed.press(password + kb.Enter)
 	ed.seeNo("dialog", "Sign in again")
 	ed.click("Create key", "Done")
+	ed.see("button:focus", "Create a key") // from where the keyboard can go on
 	ed.see("tr", "Made after a break hop_")
 	ed.see("tr", "by "+ed.email)
 }

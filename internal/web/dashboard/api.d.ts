@@ -34,6 +34,7 @@ declare global {
     type SharedReport = Schemas["SharedReport"];
     type Template = Schemas["Template"];
     type Totals = Schemas["Totals"];
+    type TryResult = Schemas["TryResult"];
     type UTM = Schemas["UTM"];
     type Variant = Schemas["Variant"];
     type Webhook = Schemas["Webhook"];

@@ -56,6 +56,10 @@ export function apiURL(path, query = {}) {
   return inWorkspace(`/api/v1${path}?${search}`);
 }
 
+/** Counts the times that the user has signed in again, to tell a refusal that arrives late from a new one. */
+let signIns = 0;
+addEventListener("signedin", () => signIns++);
+
 /**
  * Sends a request and returns the response if it succeeded. If the session has ended, the request waits until the
  * tab's user has signed in again, and is then sent once more. That is safe: the server did nothing the first time.
@@ -66,6 +70,7 @@ export function apiURL(path, query = {}) {
  */
 export async function request(method, path, options = {}) {
   const { query, body, headers, signal, askToSignIn = true } = options;
+  const signInsBefore = signIns;
   const json = body !== undefined && !(body instanceof Blob);
   const response = await fetch(apiURL(path, query), {
     method,
@@ -82,10 +87,12 @@ export async function request(method, path, options = {}) {
   const problem = new Problem({ ...await response.json().catch(() => ({})), status: response.status });
   if (problem.status === 403) dispatchEvent(new Event("forbidden"));
   if (problem.status !== 401 || !tab.user || !askToSignIn) throw problem;
-  await new Promise((resume) => {
-    addEventListener("signedin", resume, { once: true });
-    dispatchEvent(new CustomEvent("signedout", { detail: problem }));
-  });
+  if (signIns === signInsBefore) {
+    await new Promise((resume) => {
+      addEventListener("signedin", resume, { once: true });
+      dispatchEvent(new CustomEvent("signedout", { detail: problem }));
+    });
+  }
   return request(method, path, options);
 }
 

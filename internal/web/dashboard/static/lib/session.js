@@ -41,11 +41,6 @@ export function workspaceAddress(workspace) {
   return inWorkspace(location.pathname === "/app/analytics" ? location.pathname : "/app/links", workspace);
 }
 
-/** @param {string} workspace an id */
-export function switchTo(workspace) {
-  loadPage(workspaceAddress(workspace));
-}
-
 /**
  * Opens the workspace that the session is in after joining, creating or leaving one.
  * @param {API.Me} who

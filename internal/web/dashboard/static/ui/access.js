@@ -62,6 +62,8 @@ function signInAgain(reason) {
       button("Use another account", { run: () => leave(() => loadPage("/app/")) }), submit("Sign in")));
   watchEdits(signIn, () => false);
   const dialog = openDialog("Sign in again", signIn, "sign-in", { closable: false });
+  // Some browsers close any dialog on Escape, which would leave the requests waiting with no way on.
+  dialog.addEventListener("close", () => signInAgain(reason), { signal });
   // The user may have signed in through another tab.
   addEventListener("focus", () => api("GET", "/me", { askToSignIn: false }).then(resume, () => {}), { signal });
 }

@@ -5,6 +5,9 @@ import { field, form, input, submit } from "./form.js";
 
 /** @import {Child} from "../lib/dom.js" */
 
+/** The control on the page from which each dialog was reached. @type {WeakMap<Element, HTMLElement>} */
+const openers = new WeakMap();
+
 /**
  * Opens a modal dialog, which removes itself when closed.
  * @param {string} title
@@ -14,11 +17,19 @@ import { field, form, input, submit } from "./form.js";
  */
 export function openDialog(title, content, kind = "", { closable = true } = {}) {
   const id = uniqueId();
-  const onclose = () => { dialog.remove(); };
+  const focused = /** @type {HTMLElement} */ (document.activeElement);
+  const opener = openers.get(focused.closest("dialog") ?? focused) ?? focused;
+  const onclose = () => {
+    dialog.remove();
+    // The browser gives the focus back only if the control that had it is still there.
+    if (document.activeElement !== document.body) return;
+    (opener.isConnected ? opener : document.querySelector("main"))?.focus({ preventScroll: true });
+  };
   const dialog = h("dialog", { class: kind, "aria-labelledby": id, closedby: !closable && "none", onclose },
     h("div", "dialog-head", h("h2", { id }, title),
       closable && iconButton("close", "Close", { run: () => { dialog.close(); } })),
     h("div", "dialog-body", content));
+  openers.set(dialog, opener);
   document.body.append(dialog);
   dialog.showModal();
   const first = dialog.querySelector(".dialog-body :is(input:not([readonly][name]), select, textarea, button)");

@@ -19,20 +19,14 @@ const quietTime = 1500;
  * @param {ButtonOptions} [options]
  */
 export function downloadButton(label, path, query, options) {
-  const element = button(label, { icon: "download", ...options, run });
-
-  async function run() {
-    if (element.ariaBusy) return;
-    element.ariaBusy = "true";
+  const run = () => {
     const asked = query();
-    await save(path, asked).catch((error) => {
+    return save(path, asked).catch((error) => {
       formDialog({ title: "The download failed", action: "Try again", send: () => save(path, asked) },
         h("p", { class: "muted", role: "alert" }, messageOf(error)));
     });
-    element.ariaBusy = null;
-  }
-
-  return element;
+  };
+  return button(label, { icon: "download", ...options, run });
 }
 
 /**

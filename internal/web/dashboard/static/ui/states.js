@@ -103,9 +103,7 @@ export function empty(name, title, text, ...actions) {
 export function pager(cursor, append) {
   const more = button("Show more", {
     run: async () => {
-      if (!cursor || more.ariaBusy) return;
-      more.ariaBusy = "true";
-      cursor = await append(cursor).finally(() => { more.ariaBusy = null; });
+      if (cursor) cursor = await append(cursor);
       element.hidden = !cursor;
     },
   });

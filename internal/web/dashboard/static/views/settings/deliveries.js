@@ -52,7 +52,7 @@ export function deliveryLog(hook, leaving) {
 
 /** @param {API.Delivery} delivery */
 function state({ status, error }) {
-  if (status === "pending") return error ? badge("Retrying", "bad") : badge("Pending", "warn");
+  if (status === "pending") return error ? badge("Failing", "bad") : badge("Pending", "warn");
   return status === "failed" ? badge("Failed", "bad") : badge("Delivered", "good");
 }
 
@@ -61,7 +61,7 @@ function answer({ response_status, error, duration_ms, next_attempt_at }) {
   const accepted = response_status ? `HTTP ${response_status} in ${number(duration_ms ?? 0)} ms` : "Not tried yet";
   const later = next_attempt_at && Date.parse(next_attempt_at) > Date.now() + 10_000;
   return h("div", null, error ? sentence(error) : accepted,
-    later && h("small", null, `Next try ${fromNow(next_attempt_at)}`));
+    later && h("small", null, `Due again ${fromNow(next_attempt_at)}`));
 }
 
 /**

@@ -1,5 +1,5 @@
 // What the settings pages have in common.
-import { api } from "../../lib/api.js";
+import { api, unless } from "../../lib/api.js";
 import { debounce, h } from "../../lib/dom.js";
 import { navigate, params, withParams } from "../../lib/router.js";
 import { iconButton, table } from "../../ui/controls.js";
@@ -65,11 +65,11 @@ export function directory({ signal: leaving, onQuery }, { path, hint, headings, 
 }
 
 /**
- * A button that asks, deletes what is at a path, and then calls `done`.
+ * A button that asks, deletes what is at a path, and then calls `done`, also if someone else has deleted it first.
  * @param {{verb: string, name: string, text: string, path: string, done: () => unknown}} options
  */
 export function removeButton({ verb, name, text, path, done }) {
-  const run = () => api("DELETE", path).then(() => done());
+  const run = () => api("DELETE", path).catch(unless(404)).then(() => done());
   return iconButton("trash", `${verb} ${name}`, { run: () => confirmDialog({ title: `${verb} ${name}?`, text, action: verb, run }) });
 }
 

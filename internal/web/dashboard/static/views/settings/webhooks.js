@@ -93,7 +93,7 @@ async function detail(path, leaving) {
   });
   const remove = () => confirmDialog({
     title: "Delete this webhook?", text: "Events that are still waiting are dropped, and so is its log.", action: "Delete",
-    run: () => api("DELETE", path).then(() => navigate(listPage)),
+    run: () => api("DELETE", path).catch(unless(404)).then(() => navigate(listPage)),
   });
   return [
     h("div", null, back("quiet back")),
