@@ -113,7 +113,7 @@ func TestTheEditorKeepsItsWorkThroughASignInAndASwitch(t *testing.T) {
 	other := cluster(t).Workspace(t)
 	invitation := other.Post("/api/v1/invitations", rig.JSON{"role": "editor"}).Want(http.StatusCreated)
 	p.open(invitation.JSON()["url"].(string))
-	p.click("Join as " + p.email)
+	p.click("Join workspace")
 	p.see("main", "No links yet")
 	name := func(of rig.Workspace) string {
 		return of.Get("/api/v1/me").JSON()["workspace"].(rig.JSON)["name"].(string)
