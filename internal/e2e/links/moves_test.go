@@ -28,43 +28,42 @@ func TestMovingTheBaseURLKeepsEveryPrintedLink(t *testing.T) {
 	operator.Post(domains, rig.JSON{"domain": "third.test"}).Want(201)
 	operator.Post(urls, rig.JSON{"url": "example.com/dinner", "code": "menu", "domain": "third.test"}).Want(201)
 
-	t.Run("onto another workspace's domain, the main host wins", func(t *testing.T) {
-		testenv.Must(t, moveTo("second.test"))
-		for _, host := range []string{"first.test", "second.test"} {
-			a.Visit("menu", "Host", host).WantRedirect("https://example.com/a")
-			a.Visit(a.Shorten("example.com/new"), "Host", host).WantRedirect("https://example.com/new")
-			a.Visit("missing", "Host", host).Want(404)
-		}
-		b.Visit("own", "Host", "second.test").WantRedirect("https://example.com/b-own")
-		b.Get(urls + "/own?domain=second.test").Want(200)
-		b.AwaitClicks("own", 2)
-		refused(t, a.Post(urls, rig.JSON{"url": "example.com", "code": "gone"}), 409, "code")
+	// Onto another workspace's domain, the main host wins.
+	testenv.Must(t, moveTo("second.test"))
+	for _, host := range []string{"first.test", "second.test"} {
+		a.Visit("menu", "Host", host).WantRedirect("https://example.com/a")
+		a.Visit(a.Shorten("example.com/new"), "Host", host).WantRedirect("https://example.com/new")
+		a.Visit("missing", "Host", host).Want(404)
+	}
+	b.Visit("own", "Host", "second.test").WantRedirect("https://example.com/b-own")
+	b.Get(urls + "/own?domain=second.test").Want(200)
+	b.AwaitClicks("own", 2)
+	refused(t, a.Post(urls, rig.JSON{"url": "example.com", "code": "gone"}), 409, "code")
 
-		renamed := b.Get(urls + "/" + listed(b, "")[1]).Want(200).JSON()
-		same(t, "the link that lost its code", renamed["id"], hidden)
-		b.Visit(renamed["code"].(string)).WantRedirect("https://example.com/b")
-		same(t, "domains", b.Get(domains).JSON()["items"], "[]")
-	})
-	t.Run("a former name stays the main host's", func(t *testing.T) {
-		refused(t, operator.Post(domains, rig.JSON{"domain": "first.test"}), 409, "domain")
-		refused(t, a.Post(urls, rig.JSON{"url": "https://first.test/loop", "code": "loop"}), 422, "url")
-		a.Get(urls + "/menu?domain=first.test").Want(200)
-		a.Visit("app/join?x", "Host", "first.test").WantRedirect("https://second.test/app/join?x")
-	})
-	t.Run("onto the operator's own domain, no printed code changes hands", func(t *testing.T) {
-		if err := moveTo("third.test"); err == nil || !strings.Contains(err.Error(), "such as menu") {
-			t.Fatalf("want a refusal that names the code, got %v", err)
-		}
-		testenv.Must(t, moveTo("second.test"))
-		a.Visit("menu", "Host", "third.test").WantRedirect("https://example.com/dinner")
-		operator.Patch(urls+"/menu?domain=third.test", rig.JSON{"codes": []string{"dinner"}}).Want(200)
+	renamed := b.Get(urls + "/" + listed(b, "")[1]).Want(200).JSON()
+	same(t, "the link that lost its code", renamed["id"], hidden)
+	b.Visit(renamed["code"].(string)).WantRedirect("https://example.com/b")
+	same(t, "domains", b.Get(domains).JSON()["items"], "[]")
 
-		testenv.Must(t, moveTo("third.test"))
-		a.Visit("dinner").WantRedirect("https://example.com/dinner")
-		for _, host := range []string{"first.test", "second.test"} {
-			a.Visit("menu", "Host", host).WantRedirect("https://example.com/a")
-		}
-	})
+	// A former name stays the main host's.
+	refused(t, operator.Post(domains, rig.JSON{"domain": "first.test"}), 409, "domain")
+	refused(t, a.Post(urls, rig.JSON{"url": "https://first.test/loop", "code": "loop"}), 422, "url")
+	a.Get(urls + "/menu?domain=first.test").Want(200)
+	a.Visit("app/join?x", "Host", "first.test").WantRedirect("https://second.test/app/join?x")
+
+	// Onto the operator's own domain, no printed code changes hands.
+	if err := moveTo("third.test"); err == nil || !strings.Contains(err.Error(), "such as menu") {
+		t.Fatalf("want a refusal that names the code, got %v", err)
+	}
+	testenv.Must(t, moveTo("second.test"))
+	a.Visit("menu", "Host", "third.test").WantRedirect("https://example.com/dinner")
+	operator.Patch(urls+"/menu?domain=third.test", rig.JSON{"codes": []string{"dinner"}}).Want(200)
+
+	testenv.Must(t, moveTo("third.test"))
+	a.Visit("dinner").WantRedirect("https://example.com/dinner")
+	for _, host := range []string{"first.test", "second.test"} {
+		a.Visit("menu", "Host", host).WantRedirect("https://example.com/a")
+	}
 }
 
 // The services of a large installation get a new base URL one after the other.
