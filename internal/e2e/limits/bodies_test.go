@@ -7,6 +7,7 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -27,13 +28,14 @@ func (b builder) scaled(limit, least int) int {
 }
 
 // value returns a value for a field, or nil if neither its schema nor the world says what it may be.
-func (b builder) value(name string, s *schema) any {
+// Its place is its name after those of the fields that hold it, such as body.patch.code.
+func (b builder) value(place string, s *schema) any {
 	switch s = b.resolve(s); {
 	case s.Properties != nil:
 		object := rig.JSON{}
 		for _, name := range s.propertyNames() {
 			if b.share > 0 || slices.Contains(s.Required, name) || name == neededFields[b.op.ID] {
-				if value := b.value(name, s.Properties[name]); value != nil {
+				if value := b.value(place+"."+name, s.Properties[name]); value != nil {
 					object[name] = value
 				}
 			}
@@ -41,17 +43,13 @@ func (b builder) value(name string, s *schema) any {
 		return object
 	case s.Items != nil:
 		count := b.scaled(cmp.Or(s.MaxItems, 1), 2)
-		if name == "items" { // a batch is large by its number of items
+		if place == "body.items" { // a batch is large by its number of items
 			count = cmp.Or(min(int(b.share*1e6), s.MaxItems), 1)
 		}
-		list := make([]any, count)
-		for i := range list {
-			list[i] = b.value(name, s.Items)
-		}
-		return list
+		return b.list(place, s.Items, count)
 	}
 	length := b.scaled(s.MaxLength, 30)
-	if value, known := b.known(b.op, name, length); known {
+	if value, known := b.known(b.op, place, length); known {
 		return value
 	}
 	switch {
@@ -65,24 +63,36 @@ func (b builder) value(name string, s *schema) any {
 	return nil
 }
 
+func (b builder) list(place string, item *schema, count int) []any {
+	list := make([]any, count)
+	for i := range list {
+		if i >= 2 && reflect.DeepEqual(list[0], list[1]) {
+			list[i] = list[0] // the quick way, for lists of hundreds within lists of hundreds
+		} else {
+			list[i] = b.value(place, item)
+		}
+	}
+	return list
+}
+
 // text returns a text of some length that differs from every other.
 func text(length int) string {
 	unique := strings.ToLower(rand.Text())
 	return (unique + strings.Repeat("x", length))[:length]
 }
 
-// largest returns the largest body that is within the limits of both the fields and the body as a whole.
-func (w *world) largest(op *operation) []byte {
-	share := 1.0
+// legal returns an operation's smallest body at the share 0. At 1 it returns the largest that is within the limits of
+// both the fields and the body as a whole.
+func (w *world) legal(op *operation, share float64) []byte {
 	if items := w.resolve(op.body()).Properties["items"]; items != nil {
-		share = 0.05 // to spare the test a gigabyte
+		share /= 25 // a thousand full items would be a gigabyte
 	}
 	for {
-		body := encode(builder{w, op, share}.value("", op.body()))
+		body := encode(builder{w, op, share}.value("body", op.body()))
 		if len(body) <= op.MaxBodyBytes {
 			return body
 		}
-		share *= max(0.99*float64(op.MaxBodyBytes)/float64(len(body)), 0.8)
+		share *= 0.99 * float64(op.MaxBodyBytes) / float64(len(body))
 	}
 }
 
@@ -110,13 +120,13 @@ func (w *world) wrongValues(op *operation, place string, s *schema, room int, em
 			emit(wrong{name: place + ": " + value, body: value, mayPass: true})
 		}
 	}
-	smallest, field := builder{world: w, op: op}, place[strings.LastIndexByte(place, '.')+1:]
+	smallest := builder{world: w, op: op}
 	switch s = w.resolve(s); {
 	case s.Properties != nil:
 		refused("unknown fields", "{"+strings.Repeat(`"?":0,`, room/6)+`"?":0}`)
 		refused("nesting", strings.Repeat("[", room/2)+strings.Repeat("]", room/2))
 		for _, name := range s.propertyNames() {
-			object := smallest.value("", s).(rig.JSON)
+			object := smallest.value(place, s).(rig.JSON)
 			object[name] = "@"
 			before, after, _ := strings.Cut(string(encode(object)), `"@"`)
 			w.wrongValues(op, place+"."+name, s.Properties[name], room, func(bad wrong) {
@@ -129,15 +139,7 @@ func (w *world) wrongValues(op *operation, place string, s *schema, room int, em
 		refused("empty objects", repeated("{}", room))
 		refused("lists of zeros", repeated(repeated("0", 1900), room))
 		if s.MaxItems > 0 {
-			items := make([]any, s.MaxItems+1)
-			for i := range items {
-				if i == 0 || w.resolve(s.Items).Properties == nil {
-					items[i] = smallest.value(field, s.Items)
-				} else {
-					items[i] = items[0]
-				}
-			}
-			refused("one item too many", string(encode(items)))
+			refused("one item too many", string(encode(smallest.list(place, s.Items, s.MaxItems+1))))
 		}
 		w.wrongValues(op, place, s.Items, min(room, 1<<20), func(bad wrong) {
 			bad.body = "[" + bad.body + "]"
@@ -153,7 +155,7 @@ func (w *world) wrongValues(op *operation, place string, s *schema, room int, em
 		unusual(`"\u0000"`, `"18446744073709551615"`)
 		emit(wrong{name: place + ": a long text", body: `"` + text(room) + `"`, mayPass: s.MaxLength == 0})
 		if s.MaxLength > 0 {
-			value, known := w.known(op, field, s.MaxLength+1)
+			value, known := w.known(op, place, s.MaxLength+1)
 			if long, _ := value.(string); !known || len(long) <= s.MaxLength {
 				value = text(s.MaxLength + 1)
 			}

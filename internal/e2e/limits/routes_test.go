@@ -23,20 +23,17 @@ func TestEveryRouteTakesItsLargestRequestAndRefusesWrongOnesCheaply(t *testing.T
 	w := newWorld(t, c)
 	tried := map[string]bool{}
 	for _, op := range w.operations() {
-		r := w.request(op)
+		r := w.request(op, 0)
 		r.sendWrongBodies()
 		r.sendUnusualParameters(tried)
-		if len(op.Parameters) > 0 || op.body() != nil {
-			r = w.request(op) // an unusual request may have used up the first one's resources
-		}
-		r.sendLargest()
+		w.request(op, 1).sendLargest()
 		if peak := peakMemory(t, c); peak > memoryLimit {
 			t.Fatalf("the process has taken %d MB after %s", peak/1e6, op.ID)
 		}
 	}
 }
 
-// request is a legal request for an operation, but for its body.
+// request is a legal request for an operation, but for its body. Its resources are as small as can be, or as large.
 type request struct {
 	*world
 	op      *operation
@@ -46,8 +43,8 @@ type request struct {
 	headers []string
 }
 
-func (w *world) request(op *operation) request {
-	r := request{world: w, op: op, caller: w.caller(op), path: w.address(op), query: url.Values{}}
+func (w *world) request(op *operation, share float64) request {
+	r := request{world: w, op: op, caller: w.caller(op), path: w.address(op, share), query: url.Values{}}
 	for _, p := range op.Parameters {
 		if p.In != "path" && (p.Required || p.Schema.Maximum != nil) {
 			value := builder{w, op, 1}.value(p.Name, p.Schema)
@@ -105,7 +102,7 @@ func (r request) send(what string, body any) (refused bool, answer string) {
 func (r request) sendLargest() {
 	var body any
 	if r.op.body() != nil {
-		body = r.largest(r.op)
+		body = r.legal(r.op, 1)
 	} else if r.op.MaxBodyBytes > 0 {
 		body = r.largestFile()
 	}
@@ -138,7 +135,7 @@ func (r request) sendWrongBodies() {
 		want(bad.name, bad.body, bad.mayPass)
 	})
 	chunked := func(body string) io.Reader { return io.MultiReader(strings.NewReader(body)) }
-	padded := string(encode(builder{world: r.world, op: r.op}.value("", r.op.body()))) + strings.Repeat(" ", r.op.MaxBodyBytes)
+	padded := string(r.legal(r.op, 0)) + strings.Repeat(" ", r.op.MaxBodyBytes)
 	want("too long a body", padded, false)
 	want("too long a body, in chunks", chunked(padded), false)
 	want("zeros, in chunks", chunked(`{"items":`+repeated("0", r.op.MaxBodyBytes-20)+"}"), false)
@@ -164,7 +161,7 @@ func (r request) sendUnusualParameters(tried map[string]bool) {
 		for _, value := range values {
 			var body any
 			if r.op.body() != nil {
-				body = encode(builder{world: r.world, op: r.op}.value("", r.op.body()))
+				body = r.legal(r.op, 0)
 			} else if r.op.MaxBodyBytes > 0 {
 				body = "url\nexample.com"
 			}

@@ -9,10 +9,10 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/url"
-	"regexp"
 	"strings"
 	"testing"
 
+	"hoplog/internal/command/accounts"
 	"hoplog/internal/e2e/rig"
 	"hoplog/internal/testenv"
 )
@@ -27,12 +27,13 @@ type world struct {
 	receiver string // of webhooks
 
 	link, linkID, clickID, share string
-	member                       person   // the caller of the present operation, if it needs a session
-	spareLinks                   []string // for batches
+	member                       person            // the caller of the present operation, if it needs a session
+	unchanged                    map[string]string // resources that are only read, by collection and size
+	spareLinks                   []string          // for batches
 }
 
 func newWorld(t *testing.T, c *rig.Cluster) *world {
-	w := &world{t: t, cluster: c, owner: c.Workspace(t)}
+	w := &world{t: t, cluster: c, owner: c.Workspace(t), unchanged: map[string]string{}}
 	w.document = loadDocument(w.owner.Caller)
 	receiver := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 		_, _ = io.Copy(io.Discard, r.Body)
@@ -83,7 +84,11 @@ var neededFields = map[string]string{"erase-clicks": "code", "save-utm-template"
 var password = strings.Repeat("p", 256)
 
 // known returns the value of a field or parameter that must be more than any text of some length. Nil leaves it out.
-func (w *world) known(op *operation, name string, length int) (value any, ok bool) {
+func (w *world) known(op *operation, place string, length int) (value any, ok bool) {
+	name := place[strings.LastIndexByte(place, '.')+1:]
+	if place == "body.items.patch.code" {
+		return nil, true
+	}
 	padded := func(start, end string) string { return start + text(max(length-len(start+end), 20)) + end }
 	switch op.ID + " " + name {
 	case "create-webhook url", "edit-webhook url":
@@ -152,8 +157,13 @@ func (w *world) join(token string) person {
 	return p
 }
 
+// setupToken makes the server one that has no users yet.
 func (w *world) setupToken() string {
-	return regexp.MustCompile(`/app/setup#(\S+)`).FindStringSubmatch(w.cluster.API.Log())[1]
+	_, err := w.cluster.Pool.Exec(w.t.Context(), `DELETE FROM users`)
+	testenv.Must(w.t, err)
+	token, err := accounts.New(w.cluster.Pool).SetupToken(w.t.Context())
+	testenv.Must(w.t, err)
+	return token
 }
 
 // caller returns the credentials that an operation needs.
@@ -175,22 +185,28 @@ func (w *world) caller(op *operation) rig.Caller {
 	return w.owner.Caller
 }
 
-// address returns an operation's path, with a new resource behind each of its parameters.
-func (w *world) address(op *operation) string {
+// address returns an operation's path, with a resource of a share of the largest size behind each parameter.
+func (w *world) address(op *operation, share float64) string {
 	var template, address string
 	for segment := range strings.SplitSeq(op.path[1:], "/") {
 		value := segment
 		if name, isParameter := strings.CutPrefix(segment, "{"); isParameter {
 			name, suffix, _ := strings.Cut(name, "}")
-			value = w.resource(op, template, address, name) + suffix
+			key := fmt.Sprint(address, share)
+			if op.method != http.MethodGet {
+				value = w.resource(op, template, address, name, share) + suffix
+			} else if value = w.unchanged[key]; value == "" {
+				value = w.resource(op, template, address, name, share) + suffix
+				w.unchanged[key] = value
+			}
 		}
 		template, address = template+"/"+segment, address+"/"+value
 	}
 	return address
 }
 
-// resource creates the largest member of a collection, and returns the value that names it.
-func (w *world) resource(op *operation, template, collection, name string) string {
+// resource creates a member of a collection, and returns the value that names it.
+func (w *world) resource(op *operation, template, collection, name string, share float64) string {
 	create := w.Paths[template]["post"]
 	switch last := template[strings.LastIndexByte(template, '/')+1:]; {
 	case op.method == http.MethodPut:
@@ -206,10 +222,10 @@ func (w *world) resource(op *operation, template, collection, name string) strin
 		if put == nil {
 			w.t.Fatalf("nothing creates the %s of %s: add a case to world.resource", name, op.path)
 		}
-		w.owner.Put(collection+"/"+id, w.largest(put)).Want(200)
+		w.owner.Put(collection+"/"+id, w.legal(put, share)).Want(200)
 		return id
 	}
-	answer := w.owner.Post(collection, w.largest(create))
+	answer := w.owner.Post(collection, w.legal(create, share))
 	id, ok := answer.JSON()[name].(string)
 	if !ok {
 		w.t.Fatalf("no %s in %s", name, answer)
