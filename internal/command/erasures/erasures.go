@@ -15,6 +15,9 @@ import (
 	"hoplog/internal/fault"
 )
 
+// maxPending bounds the mutations that one workspace can queue in ClickHouse, which refuses all once it has too many.
+const maxPending = 50
+
 // Erasure is a request to erase the clicks and conversions that a link or a workspace had until then.
 type Erasure struct {
 	ID          uint64     `json:"id,string"`
@@ -34,8 +37,15 @@ func New(pool *pgxpool.Pool) *Service { return &Service{pool: pool} }
 // for the erasure to be done.
 func (s *Service) Request(ctx context.Context, by account.Principal, link uint64, patience time.Duration) (Erasure, error) {
 	var id uint64
-	err := s.pool.QueryRow(ctx, `INSERT INTO erasures (workspace_id, link_id, requested_by) VALUES ($1, $2, $3) RETURNING id`,
-		by.Workspace, link, by.Name).Scan(&id)
+	err := s.pool.QueryRow(ctx, `
+		INSERT INTO erasures (workspace_id, link_id, requested_by) SELECT $1::bigint, $2::bigint, $3::text
+		WHERE (SELECT count(*) FROM erasures WHERE workspace_id = $1 AND done_at IS NULL) < $4
+		RETURNING id`, by.Workspace, link, by.Name, maxPending).Scan(&id)
+	if errors.Is(err, pgx.ErrNoRows) {
+		refusal := fault.New(fault.TooMany, "%d erasures of this workspace are under way; try again later", maxPending)
+		refusal.RetryAfter = 10 * time.Second
+		return Erasure{}, refusal
+	}
 	if err != nil {
 		return Erasure{}, fmt.Errorf("requesting an erasure: %w", err)
 	}
