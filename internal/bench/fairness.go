@@ -3,7 +3,9 @@ package main
 import (
 	"context"
 	"fmt"
+	"io"
 	"net/http"
+	"net/http/httptest"
 	"slices"
 	"sync"
 	"time"
@@ -16,18 +18,23 @@ import (
 
 type fairness struct {
 	Duration time.Duration `default:"60s" help:"Of the measurement under load."`
+	Webhooks int           `default:"20" help:"How many webhooks the heavy workspace has."`
 	Only     []string      `help:"Names of the loads to apply. All by default."`
 }
 
 // Run measures one workspace, first alone and then while another does its worst.
 func (s *fairness) Run(ctx context.Context) error {
-	return withCluster(ctx, rig.Options{}, func(c *rig.Cluster) error {
+	receiver := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		_, _ = io.Copy(io.Discard, r.Body)
+	}))
+	defer receiver.Close()
+	return withCluster(ctx, rig.Options{Env: []string{"HOPLOG_WEBHOOK_ALLOW=127.0.0.1"}}, func(c *rig.Cluster) error {
 		progress("Filling the workspaces")
 		bystander, err := newBystander(ctx, c)
 		if err != nil {
 			return err
 		}
-		loads, err := heavyLoads(ctx, c)
+		loads, err := heavyLoads(ctx, c, receiver.URL, s.Webhooks)
 		if err != nil {
 			return err
 		}

@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"hoplog/internal/command/links"
 	"hoplog/internal/e2e/rig"
 	"hoplog/internal/platform/background"
 )
@@ -67,7 +68,7 @@ func (l *heavyLoad) send(ctx context.Context) (status int) {
 }
 
 // heavyLoads fills a workspace, and returns the costliest requests that it may send.
-func heavyLoads(ctx context.Context, c *rig.Cluster) ([]*heavyLoad, error) {
+func heavyLoads(ctx context.Context, c *rig.Cluster, receiver string, webhooks int) ([]*heavyLoad, error) {
 	_, api, err := c.NewWorkspace(ctx, "Heavy")
 	if err != nil {
 		return nil, err
@@ -84,6 +85,12 @@ func heavyLoads(ctx context.Context, c *rig.Cluster) ([]*heavyLoad, error) {
 	}
 	if _, err := visitsTo(codes, skewed).send(ctx, c.Redirectors[0].Addr, 3*time.Second); err != nil {
 		return nil, err
+	}
+	for range webhooks {
+		webhook := rig.JSON{"url": receiver, "events": []string{"link.created", "link.updated"}}
+		if err := call(ctx, api, http.MethodPost, "/api/v1/webhooks", webhook, nil); err != nil {
+			return nil, err
+		}
 	}
 	var share struct{ URL string }
 	if err := call(ctx, api, http.MethodPost, "/api/v1/shares", rig.JSON{"name": "All"}, &share); err != nil {
@@ -109,7 +116,7 @@ func heavyLoads(ctx context.Context, c *rig.Cluster) ([]*heavyLoad, error) {
 		}),
 		load("loops", 4, "POST /urls:batch", always(batchOf(1000, func(int) rig.JSON { return chained }))),
 		load("passwords", 4, "POST /urls:batch", always(batchOf(1000, func(n int) rig.JSON {
-			return rig.JSON{"url": destination(n), "password": "open sesame"}
+			return rig.JSON{"url": destination(n), "password": fmt.Sprint("open sesame ", n%links.MaxBatchPasswords)}
 		}))),
 		load("creates", 300, "POST /urls", always([]byte(`{"url":"example.com"}`))),
 		load("lists", 100, "GET /urls?limit=1000&q=shop", nil),

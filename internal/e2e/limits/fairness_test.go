@@ -8,6 +8,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -108,8 +109,8 @@ func TestSlowClientsHoldLittleMemoryAndKeepNobodyElseOut(t *testing.T) {
 func TestManyLargeBatchesAtOnceTakeTurns(t *testing.T) {
 	c := capped(t)
 	w := c.Workspace(t)
-	// The padding makes each batch as long as it may be, without taking Postgres's time.
-	body := append(encode(rig.JSON{"items": []rig.JSON{largeLink("x")}}), bytes.Repeat([]byte(" "), 15<<20)...)
+	// The items are refused only once they are decoded, which spares Postgres's time.
+	body := encode(rig.JSON{"items": slices.Repeat([]rig.JSON{{"title": strings.Repeat("x", 1_000_000)}}, 16)})
 	var all sync.WaitGroup
 	for range 20 {
 		all.Go(func() {

@@ -51,26 +51,23 @@ var plain = testenv.Shared(func() (*rig.Cluster, func() error, error) {
 	return c, stop, nil
 })
 
-// capped returns the cluster for a test that fails if the process has ever passed the limit on memory.
+// capped returns the cluster for a test that fails if the process passes the limit on memory.
 func capped(t *testing.T) *rig.Cluster {
 	t.Helper()
 	c := plain(t)
 	logged := len(c.API.Log())
+	const resetPeak = "5"
+	testenv.Must(t, os.WriteFile(fmt.Sprintf("/proc/%d/clear_refs", c.API.Pid()), []byte(resetPeak), 0))
 	t.Cleanup(func() {
 		if t.Failed() {
 			t.Logf("hoplog printed:\n%.6000s", c.API.Log()[logged:])
 		}
-		checkMemory(t, c)
-		t.Logf("the process has peaked at %d MB", peakMemory(t, c)/1e6)
+		peak := peakMemory(t, c)
+		if t.Logf("the process has peaked at %d MB", peak/1e6); peak > memoryLimit {
+			t.Fail()
+		}
 	})
 	return c
-}
-
-func checkMemory(t *testing.T, c *rig.Cluster) {
-	t.Helper()
-	if peak := peakMemory(t, c); peak > memoryLimit {
-		t.Fatalf("the process has taken %d MB", peak/1e6)
-	}
 }
 
 func peakMemory(t *testing.T, c *rig.Cluster) uint64 {

@@ -14,6 +14,7 @@ import (
 
 	"hoplog/internal/command/accounts"
 	"hoplog/internal/e2e/rig"
+	"hoplog/internal/link"
 	"hoplog/internal/testenv"
 )
 
@@ -41,8 +42,8 @@ func newWorld(t *testing.T, c *rig.Cluster) *world {
 	t.Cleanup(receiver.Close)
 	w.receiver = receiver.URL
 
-	link := w.owner.Post(v1+"/urls", rig.JSON{"url": "example.com", "track_conversions": true}).Want(201).JSON()
-	w.link, w.linkID = link["code"].(string), link["id"].(string)
+	made := w.owner.Post(v1+"/urls", rig.JSON{"url": "example.com", "track_conversions": true}).Want(201).JSON()
+	w.link, w.linkID = made["code"].(string), made["id"].(string)
 	target, err := url.Parse(w.owner.Visit(w.link).Want(302).Location())
 	testenv.Must(t, err)
 	w.clickID = target.Query().Get("hoplog_id")
@@ -117,7 +118,7 @@ func (w *world) known(op *operation, place string, length int) (value any, ok bo
 		return padded("", "@example.com"), true
 	case "password", "current_password":
 		if strings.HasSuffix(op.path, ":batch") {
-			return nil, true // a batch may hash only a few
+			return nil, true // each edit would hash it anew
 		}
 		return password, true
 	}
@@ -215,6 +216,10 @@ func (w *world) resource(op *operation, template, collection, name string, share
 		return w.join(w.invite()).id
 	case last == "workspaces":
 		return fmt.Sprint(w.cluster.Workspace(w.t).ID)
+	case last == "domain-claims":
+		return fmt.Sprint(w.owner.ID)
+	case name == "domain":
+		return w.claim()
 	case last == "deliveries":
 		return w.delivery(collection)
 	case create == nil:
@@ -231,6 +236,14 @@ func (w *world) resource(op *operation, template, collection, name string, share
 		w.t.Fatalf("no %s in %s", name, answer)
 	}
 	return id
+}
+
+// claim returns a domain that the workspace has asked for, whose proof is in DNS.
+func (w *world) claim() string {
+	var pending link.Domain
+	w.owner.Post(v1+"/domains", rig.JSON{"domain": text(20) + ".test"}).Want(201).Decode(&pending)
+	rig.SetTXT(pending.Proof.Name, pending.Proof.Value)
+	return pending.Host
 }
 
 // delivery returns a delivery that has ended.

@@ -9,7 +9,6 @@ import (
 	"io"
 	"time"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"hoplog/internal/account"
@@ -61,8 +60,7 @@ type Export struct {
 
 type page struct {
 	links   []*link.Link
-	tallies []stats.Tally    // one for each link
-	spent   map[uint64]int64 // of each cap, by link
+	tallies []stats.Tally // one for each link
 	next    string
 }
 
@@ -141,14 +139,9 @@ func (e *Export) read(ctx context.Context, cursor string) (p page, err error) {
 	if p.links, p.next, err = e.links.Page(ctx, e.who.Workspace, linklist.Filter{Archived: "any"}, cursor, pageSize); err != nil {
 		return p, err
 	}
-	var ids, capped []uint64
-	for _, l := range p.links {
-		if ids = append(ids, l.ID); l.MaxClicks != nil {
-			capped = append(capped, l.ID)
-		}
-	}
-	if p.spent, err = e.readCaps(ctx, capped); err != nil {
-		return p, err
+	ids := make([]uint64, len(p.links))
+	for i, l := range p.links {
+		ids[i] = l.ID
 	}
 	if !e.options.Clicks {
 		p.tallies = make([]stats.Tally, len(ids))
@@ -163,20 +156,4 @@ func (e *Export) read(ctx context.Context, cursor string) (p page, err error) {
 	}
 	p.tallies = tallies.Items
 	return p, err
-}
-
-func (e *Export) readCaps(ctx context.Context, ids []uint64) (map[uint64]int64, error) {
-	all := map[uint64]int64{}
-	if len(ids) == 0 {
-		return all, nil
-	}
-	var (
-		id    uint64
-		spent int64
-	)
-	rows, _ := e.pool.Query(ctx, `SELECT link_id, spent FROM link_caps WHERE link_id = ANY($1)`, ids)
-	if _, err := pgx.ForEachRow(rows, []any{&id, &spent}, func() error { all[id] = spent; return nil }); err != nil {
-		return nil, fmt.Errorf("reading caps: %w", err)
-	}
-	return all, nil
 }

@@ -42,7 +42,7 @@ func (e *Export) startNDJSON(w io.Writer) (writePage func(page) error, err error
 				PasswordHash:   l.PasswordHash,
 				Clicks:         p.tallies[i].Clicks,
 				ImportedClicks: l.ImportedClicks,
-				CapSpent:       p.spent[l.ID],
+				CapSpent:       l.CapSpent,
 				CreatedAt:      l.CreatedAt,
 				CreatedBy:      l.CreatedBy,
 			})

@@ -56,12 +56,6 @@ func (r *Reader) Get(ctx context.Context, workspace uint64, domainName, code str
 	return nil, link.NotFound(code)
 }
 
-// ByID returns those of the links that exist, in the order given. A filter, if not nil, leaves more out.
-func (r *Reader) ByID(ctx context.Context, workspace uint64, ids []uint64, filter *Filter) ([]*link.Link, error) {
-	found, _, err := r.PageByID(ctx, workspace, ids, filter)
-	return found, err
-}
-
 // PageByID returns those of the links that exist, in the order given. A filter, if not nil, leaves more out. If the
 // links take more than MaxPageBytes it returns the first of them, and reports that it has cut the rest.
 func (r *Reader) PageByID(
@@ -96,12 +90,6 @@ func scanLink(row pgx.CollectableRow) (*link.Link, int, error) {
 		return nil, 0, err
 	}
 	return l, l.Size(), nil
-}
-
-// History returns the first page of Edits.
-func (r *Reader) History(ctx context.Context, l *link.Link) ([]link.Edit, error) {
-	edits, _, err := r.Edits(ctx, l, "")
-	return edits, err
 }
 
 // Templates returns a workspace's UTM templates, by name.

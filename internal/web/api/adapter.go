@@ -117,13 +117,7 @@ func (e *exchange) SetStatus(status int)       { e.c.Status(status) }
 func (e *exchange) SetHeader(name, value string)    { e.c.Set(name, value) }
 func (e *exchange) AppendHeader(name, value string) { e.c.Response().Header.Add(name, value) }
 
-// BodyReader keeps a batch from huma, which copies every body that an operation documents.
-func (e *exchange) BodyReader() io.Reader {
-	if isBatch(e.call.op) {
-		return strings.NewReader("{}")
-	}
-	return bytes.NewReader(e.call.json)
-}
+func (e *exchange) BodyReader() io.Reader { return bytes.NewReader(e.call.json) }
 
 // SetReadDeadline leaves JSON bodies under the server's own limit.
 func (e *exchange) SetReadDeadline(time.Time) error { return nil }

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"io"
 	"net"
 	"net/http"
 	"time"
@@ -24,31 +25,48 @@ const (
 	stallTimeout = time.Minute // for a client that stops sending a file, or reading a stream
 )
 
+// answer is the body of an answer, in the pieces in which it was written. One buffer would be copied as it grows.
+type answer struct {
+	pieces net.Buffers
+	size   int
+}
+
+func (a *answer) Write(p []byte) (int, error) {
+	a.pieces, a.size = append(a.pieces, bytes.Clone(p)), a.size+len(p)
+	return len(p), nil
+}
+
+func (a *answer) joined() []byte {
+	if len(a.pieces) == 1 {
+		return a.pieces[0]
+	}
+	return bytes.Join(a.pieces, nil)
+}
+
 // send hands the call's answer to the server. A large one takes the call's slots with it.
 func (c *call) send() {
-	body := c.answer.Bytes()
-	if len(body) == 0 {
-		return
-	}
-	if c.http.Method() == http.MethodGet && len(body) >= minGzipBytes {
+	body := c.answer
+	if c.http.Method() == http.MethodGet && body.size >= minGzipBytes {
 		if c.http.Vary(fiber.HeaderAcceptEncoding); c.http.Request().Header.HasAcceptEncoding("gzip") {
-			body = fasthttp.AppendGzipBytesLevel(nil, body, fasthttp.CompressBestSpeed)
+			packed := fasthttp.AppendGzipBytesLevel(nil, body.joined(), fasthttp.CompressBestSpeed)
+			body = answer{net.Buffers{packed}, len(packed)}
 			c.http.Set(fiber.HeaderContentEncoding, "gzip")
 		}
 	}
-	if len(body) < minHeldBytes {
-		c.http.Response().SetBodyRaw(body)
-		return
+	switch {
+	case body.size >= minHeldBytes:
+		conn := c.http.Context().Conn()
+		_ = conn.SetWriteDeadline(time.Now().Add(heldTimeout))
+		c.http.Response().SetBodyStream(&heldAnswer{&body.pieces, conn, c.release}, body.size)
+		c.release = func() {}
+	case body.size > 0:
+		c.http.Response().SetBodyRaw(body.joined())
 	}
-	conn := c.http.Context().Conn()
-	_ = conn.SetWriteDeadline(time.Now().Add(heldTimeout))
-	c.http.Response().SetBodyStream(&heldAnswer{bytes.NewReader(body), conn, c.release}, len(body))
-	c.release = func() {}
 }
 
 // heldAnswer is a body that the server closes when it has been sent, or cannot be.
 type heldAnswer struct {
-	*bytes.Reader
+	io.Reader
 	conn    net.Conn
 	release func()
 }

@@ -5,7 +5,6 @@ package api
 //go:generate go test -run TestTheCommittedDocumentIsCurrent -update
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"log/slog"
@@ -135,7 +134,7 @@ type call struct {
 
 	release func() // frees the slots that the call was admitted with
 	json    []byte // the request's body
-	answer  bytes.Buffer
+	answer  answer
 }
 
 // long, as an operation's Metadata, lifts the time limit.

@@ -103,11 +103,11 @@ var errAnswerFull = fault.New(fault.TooLarge,
 // runBatch passes the items that can be read to a command, and answers for all of them. A large batch is decoded, run
 // and answered one part after the other. If the first part fails as a whole, so does the request.
 func runBatch[T, C any](a *api, c *call, run links.Command[C], convert func(int, T) (C, error)) (*huma.StreamResponse, error) {
-	items, err := splitBatch(c.json)
+	items, err := readBatch(c)
 	if err != nil {
 		return nil, err
 	}
-	answer := newBatchAnswer(a, len(c.json), len(items))
+	answer := &batchAnswer{api: a}
 	for answer.count < len(items) && err == nil {
 		var (
 			first    = answer.count
@@ -117,6 +117,7 @@ func runBatch[T, C any](a *api, c *call, run links.Command[C], convert func(int,
 		for weight := 0; first+len(outcomes) < len(items) && weight < batchPartWeight; {
 			i := first + len(outcomes)
 			item, itemWeight, unreadable := readItem[T](a, items[i])
+			items[i] = nil // the request shrinks as the answer grows
 			command, invalid := convert(i, item)
 			if outcomes = append(outcomes, links.Result{Err: cmp.Or(unreadable, invalid)}); outcomes[i-first].Err == nil {
 				commands = append(commands, command)
@@ -133,7 +134,7 @@ func runBatch[T, C any](a *api, c *call, run links.Command[C], convert func(int,
 			}
 			answer.add(outcome)
 		}
-		if answer.body.Len() >= maxBatchAnswerBytes {
+		if answer.body.size >= maxBatchAnswerBytes {
 			err = errAnswerFull
 		}
 	}

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"errors"
+	"io"
 	"strings"
 	"unicode/utf8"
 
@@ -15,66 +17,106 @@ import (
 	"hoplog/internal/web/server"
 )
 
+// maxItemBytes is more than the largest link takes.
+const maxItemBytes = 4 << 20
+
 var errBatchSize = fault.Field(fault.Invalid, "items", "needs 1 to %d items", links.MaxBatch)
 
-// splitBatch returns the text of each item of a batch, as slices of the body. It stops at the first item too many.
-func splitBatch(body []byte) (items [][]byte, err error) {
-	if !utf8.Valid(body) {
-		return nil, errNotUTF8
+// readBatch returns the text of each item of a batch. It stops at the first item too many.
+func readBatch(c *call) ([]json.RawMessage, error) {
+	r := &batchReader{body: jsonBody{call: c}}
+	r.decoder = json.NewDecoder(r)
+	err := r.readObject()
+	if _, syntax := errors.AsType[*json.SyntaxError](err); syntax || errors.Is(err, io.ErrUnexpectedEOF) {
+		err = notJSON(err)
+	} else if errors.Is(err, io.EOF) {
+		err = notJSON(io.ErrUnexpectedEOF)
 	}
-	if err := json.Unmarshal(body, new(skipped)); err != nil {
-		return nil, notJSON(err)
+	if err != nil {
+		c.discardBody()
 	}
-	decoder := json.NewDecoder(bytes.NewReader(body)) // the syntax is right, so its errors need no checks
-	if start, _ := decoder.Token(); start != json.Delim('{') {
-		return nil, fault.New(fault.Invalid, "the body must be an object with a list of items")
-	}
-	for decoder.More() {
-		key, _ := decoder.Token()
-		if name, _ := key.(string); !strings.EqualFold(name, "items") {
-			return nil, fault.Field(fault.Invalid, name[:min(len(name), 100)], unknownField)
-		}
-		if start, _ := decoder.Token(); start != json.Delim('[') {
-			return nil, errBatchSize
-		}
-		for items = nil; decoder.More(); {
-			var item skipped
-			if len(items) == links.MaxBatch || decoder.Decode(&item) != nil {
-				return nil, errBatchSize
-			}
-			end := int(decoder.InputOffset())
-			items = append(items, body[end-item.length:end])
-		}
-		_, _ = decoder.Token()
-	}
-	if len(items) == 0 {
-		return nil, errBatchSize
-	}
-	return items, nil
+	return r.items, err
 }
 
-// skipped is a JSON value of which only the length is kept.
-type skipped struct{ length int }
+// batchReader stands between a body and its decoder, to bound what the decoder holds.
+type batchReader struct {
+	body    jsonBody
+	decoder *json.Decoder
+	items   []json.RawMessage
+}
 
-func (s *skipped) UnmarshalJSON(text []byte) error {
-	s.length = len(text)
+func (r *batchReader) Read(p []byte) (int, error) {
+	if r.body.received-r.decoder.InputOffset() > maxItemBytes {
+		return 0, fault.Field(fault.TooLarge, "items", "has an item of more than %d MB", maxItemBytes>>20)
+	}
+	return r.body.Read(p[:min(len(p), 256<<10)])
+}
+
+// expect reads a token that must be the one given.
+func (r *batchReader) expect(wanted json.Delim, otherwise error) error {
+	token, err := r.decoder.Token()
+	if _, hugeNumber := errors.AsType[*json.UnmarshalTypeError](err); hugeNumber || (err == nil && token != wanted) {
+		return otherwise
+	}
+	return err
+}
+
+func (r *batchReader) readObject() error {
+	if err := r.expect('{', fault.New(fault.Invalid, "the body must be an object with a list of items")); err != nil {
+		return err
+	}
+	for r.decoder.More() {
+		key, err := r.decoder.Token()
+		if name, _ := key.(string); err == nil && !strings.EqualFold(name, "items") {
+			return fault.Field(fault.Invalid, name[:min(len(name), 100)], unknownField)
+		}
+		if err != nil {
+			return err
+		}
+		if err := r.readItems(); err != nil {
+			return err
+		}
+	}
+	if _, err := r.decoder.Token(); err != nil {
+		return err
+	}
+	switch err := r.expect(0, notJSON(errMoreFollows)); {
+	case !errors.Is(err, io.EOF):
+		return err
+	case len(r.items) == 0:
+		return errBatchSize
+	}
 	return nil
+}
+
+func (r *batchReader) readItems() error {
+	if err := r.expect('[', errBatchSize); err != nil {
+		return err
+	}
+	for r.items = nil; r.decoder.More(); {
+		if len(r.items) == links.MaxBatch {
+			return errBatchSize
+		}
+		var item json.RawMessage
+		if err := r.decoder.Decode(&item); err != nil {
+			return err
+		}
+		if !utf8.Valid(item) {
+			return errNotUTF8
+		}
+		r.items = append(r.items, item)
+	}
+	_, err := r.decoder.Token()
+	return err
 }
 
 // batchAnswer encodes batchResults one item at a time, so that the links need not be kept.
 type batchAnswer struct {
 	api   *api
-	body  bytes.Buffer
+	body  answer
+	item  bytes.Buffer
 	count int
 	err   error
-}
-
-func newBatchAnswer(a *api, requestBytes, items int) *batchAnswer {
-	const addedBytes = 1 << 10 // about what an item's answer has beyond its request
-	b := &batchAnswer{api: a}
-	b.body.Grow(requestBytes + items*addedBytes)
-	b.body.WriteString(`{"items":[`)
-	return b
 }
 
 func (b *batchAnswer) add(outcome links.Result) {
@@ -85,15 +127,18 @@ func (b *batchAnswer) add(outcome links.Result) {
 	} else {
 		result.Status, result.Shown = statusOf(outcome), new(Shown(b.api.linkBody(outcome.Link)))
 	}
-	if b.count++; b.count > 1 {
-		b.body.WriteByte(',')
+	b.item.Reset()
+	if b.count++; b.count == 1 {
+		b.item.WriteString(`{"items":[`)
+	} else {
+		b.item.WriteByte(',')
 	}
-	b.err = cmp.Or(b.err, jsonFormat.Marshal(&b.body, result))
-	b.body.Truncate(b.body.Len() - len("\n"))
+	b.err = cmp.Or(b.err, jsonFormat.Marshal(&b.item, result))
+	_, _ = b.body.Write(bytes.TrimSpace(b.item.Bytes()))
 }
 
 func (b *batchAnswer) finish(c *call) (*huma.StreamResponse, error) {
-	b.body.WriteString("]}\n")
+	_, _ = b.body.Write([]byte("]}\n"))
 	return &huma.StreamResponse{Body: func(ctx huma.Context) {
 		ctx.SetHeader(fiber.HeaderContentType, fiber.MIMEApplicationJSON)
 		c.answer = b.body

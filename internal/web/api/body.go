@@ -1,7 +1,6 @@
 package api
 
 import (
-	"bytes"
 	"errors"
 	"io"
 	"net/http"
@@ -52,7 +51,7 @@ func (c *call) discardBody() {
 	}
 }
 
-// longestBody returns the most bytes that readJSON will hold.
+// longestBody returns the most bytes of JSON that the request may bring.
 func (c *call) longestBody() int {
 	switch length := c.http.Request().Header.ContentLength(); {
 	case !takesJSON(c.op):
@@ -64,25 +63,38 @@ func (c *call) longestBody() int {
 	}
 }
 
-// readJSON reads the body of an operation that takes JSON, and refuses one that would swell when it is decoded. Each
-// item of a batch is weighed alone, later.
-func (c *call) readJSON() error {
-	stream := c.http.Context().RequestBodyStream()
-	if stream == nil || !takesJSON(c.op) {
-		return nil
+// jsonBody is the body of an operation that takes JSON. Its errors are problems for the client.
+type jsonBody struct {
+	call     *call
+	received int64
+}
+
+func (b *jsonBody) Read(p []byte) (int, error) {
+	stream := b.call.http.Context().RequestBodyStream()
+	if stream == nil {
+		return 0, io.EOF
 	}
-	body := bytes.NewBuffer(make([]byte, 0, max(c.http.Request().Header.ContentLength(), 0)+bytes.MinRead))
-	size, err := body.ReadFrom(io.LimitReader(stream, c.op.MaxBodyBytes+1))
-	switch {
+	n, err := stream.Read(p)
+	switch b.received += int64(n); {
+	case b.received > b.call.op.MaxBodyBytes:
+		return 0, b.call.bodyTooLong()
 	case errors.Is(err, os.ErrDeadlineExceeded):
-		return server.NewProblem(http.StatusRequestTimeout, "the body took too long to arrive")
-	case err != nil:
-		return fault.New(fault.Malformed, "the body cannot be read")
-	case size > c.op.MaxBodyBytes:
-		return c.bodyTooLong()
+		return 0, server.NewProblem(http.StatusRequestTimeout, "the body took too long to arrive")
+	case err != nil && !errors.Is(err, io.EOF):
+		return 0, fault.New(fault.Malformed, "the body cannot be read")
 	}
-	if c.json = body.Bytes(); !isBatch(c.op) {
-		_, err = jsonlimit.Weigh(c.json)
+	return n, err
+}
+
+// readJSON reads a body for huma, and refuses one that would swell when it is decoded. A batch reads its own.
+func (c *call) readJSON() (err error) {
+	switch {
+	case isBatch(c.op):
+		c.json = []byte("{}") // huma insists on the body that an operation documents
+	case takesJSON(c.op):
+		if c.json, err = io.ReadAll(&jsonBody{call: c}); err == nil {
+			_, err = jsonlimit.Weigh(c.json)
+		}
 	}
 	return err
 }

@@ -47,7 +47,10 @@ var jsonFormat = huma.Format{
 
 const unknownField = "is not known here; check its spelling"
 
-var errNotUTF8 = fault.New(fault.Malformed, "the body is not UTF-8")
+var (
+	errNotUTF8     = fault.New(fault.Malformed, "the body is not UTF-8")
+	errMoreFollows = errors.New("more follows the JSON value")
+)
 
 func notJSON(cause error) error {
 	return fault.New(fault.Malformed, "the body is not valid JSON: %v", cause)
@@ -124,7 +127,7 @@ func (s *strict[T]) UnmarshalJSON(data []byte) error {
 	decoder.DisallowUnknownFields()
 	if s.err = decoder.Decode(&s.value); s.err == nil {
 		if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
-			s.err = errors.New("more follows the JSON value")
+			s.err = errMoreFollows
 		}
 	}
 	return nil
