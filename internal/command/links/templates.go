@@ -66,7 +66,7 @@ func storeTemplate(ctx context.Context, tx pgx.Tx, workspace uint64, t *link.Tem
 		INSERT INTO utm_templates (workspace_id, name, utm)
 		SELECT $1::bigint, $2::text, $3::jsonb WHERE (SELECT count(*) FROM utm_templates WHERE workspace_id = $1 AND name <> $2) < $4
 		ON CONFLICT (workspace_id, name) DO UPDATE SET utm = excluded.utm`,
-			workspace, t.Name, string(toJSON(t.UTM)), maxTemplates)
+		workspace, t.Name, string(toJSON(t.UTM)), maxTemplates)
 	if err != nil {
 		return fmt.Errorf("saving a UTM template: %w", err)
 	}

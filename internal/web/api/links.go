@@ -55,7 +55,7 @@ func (a *api) linkBody(l *link.Link) linkBody {
 		StartsAt: l.StartsAt, ExpiresAt: l.ExpiresAt, MaxClicks: l.MaxClicks, CapSpent: l.CapSpent,
 		FallbackURL: l.FallbackURL, HasPassword: l.PasswordHash != "",
 		RedirectStatus: cmp.Or(l.RedirectStatus, http.StatusFound),
-		ForwardQuery: l.ForwardQuery, UTM: l.UTM, Rules: orEmpty(l.Rules), Variants: orEmpty(l.Variants), Preview: l.Preview,
+		ForwardQuery:   l.ForwardQuery, UTM: l.UTM, Rules: orEmpty(l.Rules), Variants: orEmpty(l.Variants), Preview: l.Preview,
 		TrackConversions: l.TrackConversions, ImportedClicks: l.ImportedClicks,
 		CreatedAt: l.CreatedAt, CreatedBy: l.CreatedBy, UpdatedAt: l.UpdatedAt, Version: l.Version, ETag: l.ETag(),
 	}
