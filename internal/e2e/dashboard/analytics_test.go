@@ -128,18 +128,27 @@ func TestAFiltersSearchReachesEveryValue(t *testing.T) {
 	p.fill("Search the list", "zeb")
 	p.click("Zebra")
 	p.see(".figure", "Clicks 1 ")
+	p.see(":focus", "Filter")
 
-	p.click("Filter", "Country")
-	p.fill("Search the list", "france")
-	p.see("dialog", "Nothing matches")
-	p.fill("Search the list", "germ")
+	// The same with the keyboard alone, and by a name that only the browser knows.
+	p.press("f")
+	p.see(".menu:focus-within", "Country")
+	p.fill("Search the choices", "Country")
+	p.press(kb.ArrowDown + kb.Enter)
 	p.see("dialog", "Germany")
+	p.press("germx")
+	p.see("dialog", "Nothing matches")
+	p.press(kb.Backspace)
+	p.see("dialog", "Germany")
+	p.press(kb.Tab + kb.Enter)
+	p.see(".chip", "Germany")
 }
 
 func TestALinkFilterKeepsItsNameAndLongValuesFitAPhone(t *testing.T) {
 	t.Parallel()
 	p, w := newOwner(t)
-	code, long := w.Shorten(landingSite(t)), strings.Repeat("W", 255)
+	long := strings.Repeat("W", 255)
+	code := w.Create(rig.JSON{"url": landingSite(t), "code": long[:30]})
 	id := w.Get("/api/v1/urls/" + code).JSON()["id"].(string)
 	w.Visit(code + "?utm_campaign=" + long)
 	w.AwaitClicks(code, 1)
@@ -153,4 +162,14 @@ func TestALinkFilterKeepsItsNameAndLongValuesFitAPhone(t *testing.T) {
 	}
 	p.click("Filter", "UTM campaign")
 	p.audit("a list with a long value")
+
+	p.open("/app/analytics?compare=1&code=" + code)
+	p.readChart(kb.Home)
+	p.audit("the chart's tooltip")
+	p.click("Share")
+	p.audit("sharing a link with a long code")
+
+	p.expectRefusal(http.StatusUnprocessableEntity, "/api/v1/stats")
+	p.open("/app/analytics?link=" + id + "x")
+	p.see(".overview", "The filter “Link” is not valid")
 }

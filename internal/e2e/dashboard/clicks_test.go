@@ -48,7 +48,8 @@ func awaitFigure(t *testing.T, w rig.Workspace, code, figure string, want int) {
 // moveTo puts the browser into a time zone, from its next page on.
 func (p *person) moveTo(zone string) {
 	p.t.Helper()
-	_, err := chromedp.Call(p.Context, emulation.SetTimezoneOverride, emulation.SetTimezoneOverrideParams{TimezoneID: zone})
+	override := emulation.SetTimezoneOverrideParams{TimezoneID: zone}
+	_, err := chromedp.Call(p.Context, emulation.SetTimezoneOverride, override)
 	testenv.Must(p.t, err)
 }
 

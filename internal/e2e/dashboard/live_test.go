@@ -19,8 +19,10 @@ func TestLiveFollowsClicksAndConversionsOfItsPeriodInAnyNumberOfTabs(t *testing.
 	_, id := land(t, w, code, 1, "Referer", "https://first.example/")
 	p.see(".feed", "first.example")
 	p.see(".figure", "Clicks 1")
+	p.click("Filter")
 	sell(w, id, 5)
 	p.see(".figure", "Conversions · 100% 1")
+	p.see(".menu:popover-open", "Referrer") // new figures leave an open menu alone
 
 	// A browser opens only six connections to a host.
 	for range 5 {

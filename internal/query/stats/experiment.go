@@ -83,7 +83,8 @@ func Judge(arms []Arm) Experiment {
 func wilson(rate, n float64) (low, high float64) {
 	const z = 1.96
 	centre, spread := rate+z*z/(2*n), z*math.Sqrt(rate*(1-rate)/n+z*z/(4*n*n))
-	return max(0, (centre-spread)/(1+z*z/n)), min(1, (centre+spread)/(1+z*z/n))
+	// Rounding errors must not move an end off a rate of exactly 0 or 1.
+	return min(max(0, (centre-spread)/(1+z*z/n)), rate), max(min(1, (centre+spread)/(1+z*z/n)), rate)
 }
 
 // fisher returns the chance that the leader has at least its share of the converting visitors if both arms are

@@ -37,7 +37,11 @@ func TestAWinnerBeatsEveryOtherVariant(t *testing.T) {
 		same(t, fmt.Sprint(c.counts), stats.Judge(arms(c.counts...)).Winner, c.want)
 	}
 	arm := stats.Judge(arms(10, 100)).Arms[0]
-	same(t, "the rate and its interval", fmt.Sprintf("%.4f %.4f %.4f", arm.Rate, arm.Low, arm.High), "0.1000 0.0552 0.1744")
+	same(t, "rate and interval", fmt.Sprintf("%.4f %.4f %.4f", arm.Rate, arm.Low, arm.High), "0.1000 0.0552 0.1744")
+	for n := uint64(1); n < 100; n++ {
+		ends := stats.Judge(arms(n, n, 0, n)).Arms
+		same(t, fmt.Sprint("the ends for ", n), []float64{ends[0].High, ends[1].Low}, []float64{1, 0})
+	}
 }
 
 // binomial draws how many of n trials succeed: exactly while few do, and from the normal distribution for many.

@@ -43,6 +43,40 @@ func TestUnfilteredQueriesReadRollups(t *testing.T) {
 	testenv.Must(t, err)
 }
 
+func TestConversionsComparisonsAndPollingAddNoScanOfTheClicks(t *testing.T) {
+	w := newWorld(t)
+	ctx := t.Context()
+	w.addClicks(500, func() time.Time { return time.Now().AddDate(0, 0, -2) })
+	testenv.Must(t, w.db.Exec(ctx, `
+		INSERT INTO clicks (workspace, link, time)
+		SELECT 1, 1 + number % 10, now() - 86400 - number * 5 FROM numbers(200000)`))
+	w.merge()
+	strict := stats.New(w.pool, w.open("max_rows_to_read=60000"), site)
+	q := stats.Query{Scope: stats.Scope{Workspace: 1}}
+	var err error
+	q.Period, err = stats.ParsePeriod("", "", time.UTC, time.Now())
+	testenv.Must(t, err)
+	if _, err := strict.Breakdown(ctx, q, stats.Ranking{By: "country", Limit: 10, Visitors: true}); err == nil {
+		t.Fatal("the limit does not stop a scan")
+	}
+
+	totals, err := strict.Totals(ctx, q, true)
+	if testenv.Must(t, err); totals.ConvertingBots == 0 {
+		t.Fatal("the clicks have no converting bot")
+	}
+	_, err = strict.Series(ctx, q, stats.Week, false, true)
+	testenv.Must(t, err)
+	for _, by := range []string{"country", "link", "tag", "event"} {
+		_, err := strict.Breakdown(ctx, q, stats.Ranking{By: by, Limit: 10, Search: "e"})
+		testenv.Must(t, err)
+	}
+	first, err := w.Recent(ctx, q, "", 8)
+	testenv.Must(t, err)
+	second, err := strict.Recent(ctx, q, first.Next, 8)
+	testenv.Must(t, err)
+	same(t, "two polls", []any{len(first.Items), len(second.Items), second.Changed}, []any{8, 0, false})
+}
+
 func TestReadingOnGivesEveryClickAndConversionOnce(t *testing.T) {
 	w := newWorld(t)
 	ctx := t.Context()

@@ -31,9 +31,9 @@ export function money(currency, amount) {
   return amount.toLocaleString(undefined, { style: "currency", currency, maximumFractionDigits: 4 });
 }
 
-/** Amounts in several currencies. @param {{currency: string, amount: number}[]} sums */
+/** Amounts in several currencies, one on each line. @param {{currency: string, amount: number}[]} sums */
 export function revenue(sums) {
-  return sums.map(({ currency, amount }) => money(currency, amount)).join(" + ") || "–";
+  return sums.map(({ currency, amount }) => money(currency, amount)).join("\n") || "–";
 }
 
 /**

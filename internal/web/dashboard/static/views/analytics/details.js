@@ -1,6 +1,7 @@
 // The dialog that lists a dimension's values with all of their figures.
 import { debounce, h } from "../../lib/dom.js";
 import { number, percent, revenue } from "../../lib/format.js";
+import { screenLink } from "../../lib/router.js";
 import { table } from "../../ui/controls.js";
 import { openDialog } from "../../ui/dialog.js";
 import { icon } from "../../ui/icons.js";
@@ -19,7 +20,7 @@ const listedRows = 500, typingPause = 200;
  */
 export function openDetails(source, by) {
   const { view } = source, closed = new AbortController();
-  const box = h("input", { "type": "search", "placeholder": "Search", "aria-label": "Search the list", "maxlength": 255 });
+  const box = h("input", { type: "search", placeholder: "Search", "aria-label": "Search the list", maxlength: 255 });
   /** The values with most clicks. @type {API.Row[] | undefined} */
   let top;
 
@@ -47,12 +48,15 @@ export function openDetails(source, by) {
       ...(converts ? [number(row.conversions), percent(row.conversion_rate), revenue(row.revenue)] : []),
     ]));
     grid.classList.add("numbers");
-    return [grid, rows.length > listedRows && h("p", "none", `These are the first ${listedRows}. Search to find others.`)];
+    const more = h("p", "none", `These are the first ${listedRows}. Search to find others.`);
+    return [grid, rows.length > listedRows && more];
   });
   box.addEventListener("input", debounce(list.load, typingPause));
 
   const content = h("div", "stack", h("div", "search", icon("search"), box), list.element);
   const dialog = openDialog(dimensions[by].label, content, "wide");
   dialog.addEventListener("close", () => closed.abort());
+  // Closing it before the report is redrawn lets the focus return to the button that opened it.
+  dialog.addEventListener("click", (event) => screenLink(event) && dialog.close());
   addEventListener("popstate", () => dialog.close(), { signal: closed.signal });
 }

@@ -1,6 +1,5 @@
 // Clicks as they happen. The card polls instead of holding the API's event stream open, because a browser allows only
 // six connections to a host over plain HTTP, and because each answer shows that the server is still counting.
-import { api } from "../../lib/api.js";
 import { fill, h } from "../../lib/dom.js";
 import { bare, moment } from "../../lib/format.js";
 import { badge, button } from "../../ui/controls.js";
@@ -10,18 +9,19 @@ import { delayText } from "./freshness.js";
 import { daysAgo, showPeriod } from "./query.js";
 import { countryFlag } from "./rows.js";
 
-/** @import {View} from "./query.js" */
+/** @import {Source} from "./source.js" */
 
 const kept = 8;
 /** In milliseconds: between polls, until a poll counts as unanswered, and between refreshes while nothing is new. */
 const pause = 2000, patience = 10_000, idleRefresh = 60_000;
 
 /**
- * @param {View} view
+ * @param {Source} source
  * @param {() => Promise<boolean>} refresh updates the report's figures, and says whether it could
  * @param {AbortSignal} signal ends the polling
  */
-export function liveCard(view, refresh, signal) {
+export function liveCard(source, refresh, signal) {
+  const { view } = source;
   const title = h("h2", "row"), state = h("p", { class: "muted", role: "status" }), list = h("ol", "feed");
   const over = view.period.to < daysAgo(0);
   const today = over && button("Show today", { kind: "small", run: () => showPeriod("today") });
@@ -42,7 +42,7 @@ export function liveCard(view, refresh, signal) {
 
   async function poll() {
     /** @type {API.Recent} */
-    const recent = await api("GET", "/stats/recent", { query: view.query({ limit: kept, after }), signal });
+    const recent = await source.read("/recent", view.query({ limit: kept, after }), signal);
     after = recent.next;
     list.prepend(...recent.items.map(clickRow));
     while (list.children.length > kept) list.lastElementChild?.remove();
@@ -57,7 +57,10 @@ export function liveCard(view, refresh, signal) {
     if (signal.aborted) return;
     if (!document.hidden) {
       const late = setTimeout(() => say("Not live", "Hoplog is slow to answer. Still waiting…", true), patience);
-      await poll().catch((error) => say("Not live", `${messageOf(error)} This page keeps trying.`, true));
+      await poll().catch((error) => {
+        refreshDue = 0;
+        say("Not live", `${messageOf(error)} This page keeps trying.`, true);
+      });
       clearTimeout(late);
     }
     setTimeout(follow, pause);
@@ -69,11 +72,11 @@ export function liveCard(view, refresh, signal) {
 }
 
 /** @param {API.Recent["items"][number]} click */
-function clickRow({ time, short_url, country, referrer, browser, os, bot }) {
+function clickRow({ time, domain, code, short_url, country, referrer, browser, os, bot }) {
   const agent = bot ? badge(valueText("bot", bot), "warn") : [browser, os].filter(Boolean).join(" on ");
   return h("li", null,
     h("time", { datetime: time, class: "muted" }, moment(time)),
-    h("strong", "clip", bare(short_url)),
+    h("strong", { class: "clip", title: bare(short_url) }, domain === location.host ? `/${code}` : bare(short_url)),
     h("span", "row", countryFlag(country), h("span", "clip", valueText("country", country))),
     h("span", "clip", valueText("referrer", referrer)),
     h("span", "muted clip", agent));

@@ -96,7 +96,7 @@ export function overview(source, leaving, refresh) {
  * @param {boolean} chosen
  */
 function figure(metric, totals, chosen) {
-  const { name, label, of, format } = metric, value = of(totals);
+  const { name, label, of, format } = metric, { previous } = totals, value = of(totals);
   const rate = name === "conversions" && h("span", {
     title: `The share of clicks that converted. ${plural(totals.converting_visitors, "visitor")} converted.`,
   }, `· ${percent(totals.conversion_rate)}`);
@@ -106,7 +106,7 @@ function figure(metric, totals, chosen) {
   },
   h("span", "muted", label, " ", rate),
   h("strong", { title: format(value) }, format === number && value >= 1e7 ? compact(value) : format(value)),
-  totals.previous && h("small", { title: `Against ${spanText(totals.previous)}` }, trend(metric, value, of(totals.previous))));
+  previous && h("small", { title: `Against ${spanText(previous)}` }, trend(metric, value, of(previous))));
 }
 
 /**

@@ -69,7 +69,7 @@ export default function analytics({ signal, onQuery }) {
     liveKey = key;
     polling.abort();
     polling = new AbortController();
-    fill(live, key && liveCard(source.view, refresh, AbortSignal.any([signal, polling.signal])));
+    fill(live, key && liveCard(source, refresh, AbortSignal.any([signal, polling.signal])));
   }
 
   function follow() {

@@ -11,7 +11,6 @@ import { readView } from "./query.js";
 import { controls } from "./toolbar.js";
 
 /** @import {Source} from "./source.js" */
-/** @typedef {ReturnType<typeof report>} Report */
 
 /**
  * @param {Source} source
@@ -22,7 +21,7 @@ export function report(source, signal, onFailure) {
   const toolbar = h("div", "toolbar"), notice = h("div", { class: "optional outdated", role: "alert" });
   const top = overview(source, signal, refresh), test = experiment(source, signal);
   const panels = [
-    panel(source, signal, "Activity", () => (source.oneLink ? ["trigger", "event"] : ["link", "tag", "domain", "event"])),
+    panel(source, signal, "Activity", () => [...(source.oneLink ? ["trigger"] : ["link", "tag", "domain"]), "event"]),
     panel(source, signal, "Sources", () => ["referrer", "channel", "bot"]),
     panel(source, signal, "Locations", () => ["country", "region", "city", "language"]),
     panel(source, signal, "Devices", () => ["device", "browser", "os", ...(source.oneLink ? [] : ["trigger"])]),
@@ -48,7 +47,8 @@ export function report(source, signal, onFailure) {
     const view = readView();
     if (String(view.query()) !== String(source.view.query())) fill(notice);
     source.view = view;
-    drawToolbar();
+    fill(toolbar, controls(source));
+    nameLink();
     for (const entry of parts) {
       const wanted = [view.query(), ...entry.keys.map((key) => params().get(key))].join();
       if (entry.shown !== wanted) loading = Promise.all([loading, entry.part.load()]);
@@ -56,18 +56,18 @@ export function report(source, signal, onFailure) {
     }
   }
 
-  function drawToolbar() {
-    fill(toolbar, controls(source));
+  function nameLink() {
     const id = params().get("link");
+    if (!id || source.linkNames.has(id)) return;
     // If the name cannot be read, neither can the figures, which say why.
-    if (id && !source.linkNames.has(id)) source.nameLink(id, signal).then(drawToolbar, () => {});
+    source.nameLink(id, signal).then(() => fill(toolbar, controls(source)), () => {});
   }
 
   /** Loads all figures again behind the old ones. If that fails, they stay up under a notice, and it returns false. */
   async function refresh() {
     await loading;
     failure = undefined;
-    drawToolbar();
+    nameLink();
     await Promise.all(parts.map(({ part }) => part.load({ quiet: true })));
     fill(notice, Boolean(failure) && h("div", "notice warn", icon("alert"),
       h("p", null, "These figures could not be updated. ", messageOf(failure)),

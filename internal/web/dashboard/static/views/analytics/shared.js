@@ -18,7 +18,8 @@ export default async function shared({ signal, onQuery }) {
   /** @type {API.SharedReport | undefined} */
   const share = await api("GET", "/shared", { signal }).catch(unless(401));
   if (!share) {
-    return gate("This report is not shared", "Its link was revoked, or is incomplete. Ask whoever sent it for a new one.");
+    return gate("This report is not shared",
+      "Its link was revoked, or is incomplete. Ask whoever sent it for a new one.");
   }
 
   /** Takes the figures down once the report is revoked. Other failures leave them true. @param {unknown} error */

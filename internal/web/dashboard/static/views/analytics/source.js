@@ -1,6 +1,7 @@
 // Where a report's figures come from, and which ones are on screen.
-import { api } from "../../lib/api.js";
+import { api, Problem } from "../../lib/api.js";
 import { bare } from "../../lib/format.js";
+import { dimensions } from "./dimensions.js";
 import { readView } from "./query.js";
 
 /** @typedef {Record<string, string | number | boolean>} Extra parameters beyond those of the view */
@@ -40,7 +41,9 @@ export class Source {
   read(path, query, signal) {
     return api("GET", `${this.share ? "/shared" : ""}/stats${path}`, { query, signal }).catch((error) => {
       if (!signal.aborted) this.onFailure(error);
-      throw error;
+      // Only an address that was edited or cut short has a filter that the API refuses.
+      const filter = error instanceof Problem && error.status === 422 && dimensions[error.field];
+      throw filter ? new Error(`The filter “${filter.label}” is not valid. Remove it above.`) : error;
     });
   }
 

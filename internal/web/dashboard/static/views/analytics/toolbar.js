@@ -36,8 +36,8 @@ export function controls(source) {
       // No person is a kind of bot, so that filter goes.
       choose: (traffic) => change(traffic === "people" ? { traffic: undefined, bot: undefined } : { traffic }),
     }),
-    menu(button("Filter", { "icon": "filter", "kind": "shrinks", "aria-keyshortcuts": "f", "data-key": "filter" }), () =>
-      Object.keys(dimensions).filter((by) => source.offers(by))
+    menu(button("Filter", { "icon": "filter", "kind": "shrinks", "aria-keyshortcuts": "f", "data-key": "filter" }),
+      () => Object.keys(dimensions).filter((by) => source.offers(by))
         .map((by) => ({ label: dimensions[by].label, run: () => openDetails(source, by) }))),
     ...chips(source),
   ];
@@ -49,9 +49,11 @@ function chips({ view: { filters }, linkNames }) {
   const shown = filters.filter(([name]) => name !== "domain" || !params().has("code"));
   const links = shown.map(([name, value]) => {
     const label = name === "code" ? "Link" : dimensions[name].label;
-    const text = name === "code" ? `/${value}` : name === "link" ? linkNames.get(value) ?? "…" : valueText(name, value);
+    const text = name === "code" ? `/${value}`
+      : name === "link" ? linkNames.get(value) ?? "…"
+      : valueText(name, value);
     const href = withParams({ [name]: undefined, ...(name === "code" && { domain: undefined }) });
-    return h("a", { "class": "chip", href, "title": "Remove this filter", "data-key": `chip:${name}` },
+    return h("a", { "class": "chip", href, "title": `Remove this filter: ${text}`, "data-key": `chip:${name}` },
       h("span", "unseen", "Remove the filter "), `${label} `, h("strong", "clip", text), icon("close"));
   });
   const clear = withParams(Object.fromEntries(filters.map(([name]) => [name, undefined])));
