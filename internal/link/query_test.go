@@ -23,7 +23,7 @@ func TestOnlyTheFirstValueOfEachUTMFieldIsKeptAndItIsCut(t *testing.T) {
 	for query, want := range map[string]string{
 		"a=1&utm_source=&utm_source=x&utm_source=y&utm_id=7&utm_Term=z": "utm_source=x&utm_Term=z&",
 		"utm_source=abcde&utm_term=abcd":                                "utm_source=abcd&utm_term=abcd&",
-		"utm_source=%41%42%43%44&utm_term=%41%42%43%44%45":              "utm_source=%41%42%43%44&utm_term=%41%42%43%44&",
+		"utm_source=%41%42%43&utm_term=%41%42%43%44%45":                 "utm_source=%41%42%43&utm_term=%41%42%43%44&",
 		"utm_source=abc%C3%BC&utm_term=abcü&utm_medium=%zz%4":           "utm_source=abc&utm_term=abc&utm_medium=%zz%&",
 	} {
 		if got := string(AppendUTM(nil, query, 4)); got != want {

@@ -34,7 +34,8 @@ func TestRulesShareAZoneThatEveryMachineHas(t *testing.T) {
 	}
 	for name, accepted := range map[string]bool{
 		"Etc/GMT+5": true, "America/Port-au-Prince": true, "UTC": true,
-		"Local": false, "localtime": false, "posix/Europe/Berlin": false, "Europe//Berlin": false, "Europe/Atlantis": false,
+		"Local": false, "localtime": false, "posix/Europe/Berlin": false,
+		"Europe//Berlin": false, "Europe/Atlantis": false,
 	} {
 		if err := (&Rule{TZ: name, From: "09:00"}).check(0); (err == nil) != accepted {
 			t.Errorf("%s: got %v", name, err)

@@ -20,6 +20,11 @@ func hundredRules(rule link.Rule) link.Options {
 	return link.Options{Rules: slices.Repeat([]link.Rule{rule}, link.MaxRules)}
 }
 
+// largeOptions take 800 KB.
+func largeOptions() link.Options {
+	return hundredRules(link.Rule{Devices: []string{"tv"}, URL: destination + strings.Repeat("x", 8000)})
+}
+
 func TestTheCacheKeepsToItsSizeWithLinksOfEveryShape(t *testing.T) {
 	const cacheBytes = 4 << 20
 	long, tv := strings.Repeat("𝄞", link.MaxUTM), []string{"tv"}
@@ -34,7 +39,7 @@ func TestTheCacheKeepsToItsSizeWithLinksOfEveryShape(t *testing.T) {
 		"rules with dates":  {count: 150, options: hundredRules(link.Rule{StartsAt: &odd, EndsAt: &odd})},
 		"rules with UTM":    {count: 100, options: tagged},
 		"long lists":        {count: 12, options: hundredRules(link.Rule{Devices: slices.Repeat(tv, 300)})},
-		"long addresses":    {count: 10, options: hundredRules(link.Rule{Devices: tv, URL: destination + strings.Repeat("x", 8000)})},
+		"long addresses":    {count: 10, options: largeOptions()},
 	} {
 		t.Run(name, func(t *testing.T) {
 			pool := testenv.Pool(t)
@@ -59,8 +64,7 @@ func TestTheCacheKeepsToItsSizeWithLinksOfEveryShape(t *testing.T) {
 func TestWarmingReadsNoMoreThanTheCacheHolds(t *testing.T) {
 	const links, size = 100, 800_000
 	pool := testenv.Pool(t)
-	rule := link.Rule{Devices: []string{"tv"}, URL: destination + strings.Repeat("x", size/link.MaxRules)}
-	rows{workspace: 1, prefix: "a", count: links, options: hundredRules(rule)}.store(t, pool)
+	rows{workspace: 1, prefix: "a", count: links, options: largeOptions()}.store(t, pool)
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
 	r := start(t, pool, 2<<20)

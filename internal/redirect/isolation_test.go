@@ -122,10 +122,46 @@ func TestAFloodOfPasswordsHoldsUpNoOtherWorkspace(t *testing.T) {
 	}
 }
 
+func TestOneAddressCannotFillAWorkspacesQueueOfPasswords(t *testing.T) {
+	const guesses = passwordsQueued + 50
+	pool := testenv.Pool(t)
+	hash, err := password.New().Hash(t.Context(), "open")
+	testenv.Must(t, err)
+	rows{prefix: "a", passwordHash: hash}.store(t, pool)
+	r := start(t, pool, 1<<20)
+
+	// The lock keeps every guess that is admitted in the queue.
+	tx, err := pool.Begin(t.Context())
+	testenv.Must(t, err)
+	_, err = tx.Exec(t.Context(), `LOCK attempts`)
+	testenv.Must(t, err)
+	var flood sync.WaitGroup
+	defer func() { _ = tx.Rollback(t.Context()); flood.Wait() }()
+	var busy atomic.Int64
+	for range guesses {
+		flood.Go(func() {
+			if errors.Is(r.request("a1", Visit{Posted: true}).Err, password.ErrBusy) {
+				busy.Add(1)
+			}
+		})
+	}
+	testenv.Eventually(t, func() error {
+		if queued := guesses - busy.Load(); queued > passwordsPerAddress {
+			return fmt.Errorf("%d guesses of one address are queued", queued)
+		}
+		return nil
+	})
+	testenv.Must(t, tx.Rollback(t.Context()))
+	other := Visit{Posted: true, Password: "open", Address: netip.MustParseAddr("192.0.2.2")}
+	if answer := r.request("a1", other); answer.Outcome != Redirect {
+		t.Errorf("another visitor got %+v", answer)
+	}
+}
+
 func TestLargeLinksHoldUpNoOtherWorkspace(t *testing.T) {
 	const links = 30
 	pool := testenv.Pool(t)
-	large := hundredRules(link.Rule{Devices: []string{"tv"}, URL: destination + strings.Repeat("x", 8000)})
+	large := largeOptions()
 	rows{workspace: 1, prefix: "flooded", count: links, options: large}.store(t, pool)
 	rows{workspace: 2, prefix: "large", options: large}.store(t, pool)
 	rows{workspace: 2, prefix: "plain"}.store(t, pool)

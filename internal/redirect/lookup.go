@@ -67,7 +67,7 @@ func (l *loader) scan(rows pgx.Rows) (key string, t *Target, err error) {
 		t.features = &features{unreadable: true}
 		l.metrics.unreadable.Inc()
 		if l.logLimit.Allow() {
-			l.log.Error("a link cannot be read, so its visitors get 503; if a later release has written it, upgrade this one",
+			l.log.Error("a link cannot be read, so its visitors get 503; a later release may have written it",
 				"link", t.link, "workspace", t.workspace, "code", t.code, "error", err)
 		}
 	}

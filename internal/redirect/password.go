@@ -17,13 +17,23 @@ const (
 )
 
 const (
-	passwordChecks  = 8   // at a time
-	passwordsQueued = 200 // for one workspace
+	passwordChecks = 8 // at a time
+	// How many posts may be waiting or in progress: for one workspace, and from one address. The second limit keeps a
+	// stranger from filling a workspace's queue.
+	passwordsQueued     = 300
+	passwordsPerAddress = 100
+
 	passwordTimeout = 20 * time.Second
 )
 
 // checkPassword reports whether the visitor has posted the link's password.
 func (r *Redirector) checkPassword(t *Target, v *Visit) (bool, error) {
+	source := attempts.Source(v.Address)
+	leave, ok := r.posters.TryAcquire(source)
+	if !ok {
+		return false, password.ErrBusy
+	}
+	defer leave()
 	ctx, cancel := context.WithTimeout(context.Background(), passwordTimeout)
 	defer cancel()
 	release, err := r.passwordChecks.enter(ctx, t.workspace)
@@ -32,11 +42,8 @@ func (r *Redirector) checkPassword(t *Target, v *Visit) (bool, error) {
 	}
 	defer release()
 	subject := fmt.Sprint("link ", t.link)
-	fromAddress := subject + " from " + attempts.Source(v.Address)
-	return r.attempts.Try(ctx,
-		func() (bool, error) {
-			return r.Passwords.For(t.workspace).Verify(ctx, t.features.passwordHash, v.Password)
-		},
-		attempts.Limit{Subject: fromAddress, Max: guessesPerAddress, Window: guessWindow},
+	hasher := r.Passwords.For(t.workspace)
+	return r.attempts.Try(ctx, func() (bool, error) { return hasher.Verify(ctx, t.features.passwordHash, v.Password) },
+		attempts.Limit{Subject: subject + " from " + source, Max: guessesPerAddress, Window: guessWindow},
 		attempts.Limit{Subject: subject, Max: guessesPerLink, Window: guessWindow})
 }

@@ -16,7 +16,7 @@ type queue struct {
 	admitted, working *fair.Semaphore[uint64]
 }
 
-// newQueue returns a queue with so many slots, of which one workspace may use half. The last argument is how many
+// newQueue returns a queue with a number of slots, of which one workspace may use half. The last argument is how many
 // visits of one workspace may be waiting or working.
 func newQueue(slots, waiting int) queue {
 	return queue{admitted: fair.New[uint64](math.MaxInt, waiting), working: fair.New[uint64](slots, slots/2)}

@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"math"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -20,6 +21,7 @@ import (
 	"hoplog/internal/click"
 	"hoplog/internal/link"
 	"hoplog/internal/platform/attempts"
+	"hoplog/internal/platform/fair"
 	"hoplog/internal/platform/geo"
 	"hoplog/internal/platform/password"
 	"hoplog/internal/platform/postgres"
@@ -54,6 +56,7 @@ type Redirector struct {
 	metrics    *metrics
 
 	passwordChecks, capQueries, largeLoads queue
+	posters                                *fair.Semaphore[string] // of passwords, by address
 
 	lease   *lease
 	loader  *loader
@@ -79,6 +82,7 @@ func New(ctx context.Context, config Config) (*Redirector, error) {
 		passwordChecks: newQueue(passwordChecks, passwordsQueued),
 		capQueries:     newQueue(capQueries, capQueriesQueued),
 		largeLoads:     newQueue(largeLoads, largeLoadsWaiting),
+		posters:        fair.New[string](math.MaxInt, passwordsPerAddress),
 		rebuild:        postgres.NewWake(),
 	}
 	if r.lease, err = newLease(config.Primary, config.Log); err != nil {

@@ -17,7 +17,8 @@ const warmLinks = 50_000
 // warm loads the newest links, which are the likeliest to be visited, while the cache has room. It returns the large
 // ones among them, whose options it has not read.
 func (r *Redirector) warm(ctx context.Context, v *view) (large []*Target, err error) {
-	rows, _ := r.Primary.Query(ctx, `SELECT domain, coalesce(codes[1], '') FROM links ORDER BY id DESC LIMIT $1`, warmLinks)
+	rows, _ := r.Primary.Query(ctx, `
+		SELECT domain, coalesce(codes[1], '') FROM links ORDER BY id DESC LIMIT $1`, warmLinks)
 	keys, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (string, error) {
 		var domain, code string
 		err := row.Scan(&domain, &code)

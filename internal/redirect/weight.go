@@ -34,8 +34,8 @@ func referenced(v reflect.Value) (bytes int) {
 			bytes += referenced(v.Index(i))
 		}
 	case reflect.Struct:
-		for i := range v.NumField() {
-			bytes += referenced(v.Field(i))
+		for _, field := range v.Fields() {
+			bytes += referenced(field)
 		}
 	}
 	return bytes

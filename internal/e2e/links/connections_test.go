@@ -61,10 +61,12 @@ func TestAnUntrustedProxyIsReportedUntilItIsTrusted(t *testing.T) {
 	const path, network = "/api/v1/operator/untrusted-proxies", "127.0.0.0/24"
 	c := rig.Full(t)
 	w, operator := c.Workspace(t), c.Admin.For(t)
-	code := w.Create(rig.JSON{"url": "example.com/other", "rules": []rig.JSON{{"url": "example.com/us", "countries": []string{"US"}}}})
+	rule := rig.JSON{"url": "example.com/us", "countries": []string{"US"}}
+	code := w.Create(rig.JSON{"url": "example.com/other", "rules": []rig.JSON{rule}})
 	doctor := func() string {
 		// Its status depends on checks that are not the subject here.
-		output, _ := c.Command(t.Context(), "hoplog", "doctor", "--data", t.TempDir(), "--postgres-url", c.PostgresURL).Output()
+		cmd := c.Command(t.Context(), "hoplog", "doctor", "--data", t.TempDir(), "--postgres-url", c.PostgresURL)
+		output, _ := cmd.Output()
 		return string(output)
 	}
 	w.Visit(code, "X-Forwarded-For", "8.8.8.8").WantRedirect("https://example.com/us") // loopback, by default

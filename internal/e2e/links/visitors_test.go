@@ -51,7 +51,8 @@ func TestAPlusShowsOnlyThePreviewAndWhereALinkLeadsNow(t *testing.T) {
 	hides(t, page, "secret")
 
 	w.Patch(urls+"/"+code, rig.JSON{"url": secret, "variants": []rig.JSON{
-		{"url": "example.com/a", "weight": 1}, {"url": secret + "/later", "weight": 0}, {"url": "example.com/b", "weight": 1},
+		{"url": "example.com/a", "weight": 1}, {"url": secret + "/later", "weight": 0},
+		{"url": "example.com/b", "weight": 1},
 	}}).Want(200)
 	page = w.Visit(code + "+").Want(200)
 	shows(t, page, "example.com/a")
@@ -73,7 +74,9 @@ func TestALinkOutOfServiceSaysWhy(t *testing.T) {
 	code := w.Create(rig.JSON{"url": secret, "max_clicks": 1, "password": "open"})
 	visitor, unused := c.Redirectors[0].Visitor().For(t), filledForm(t, w, code, "wrong")
 	visitor.Post("/"+code, filledForm(t, w, code, "open")).Want(303)
-	for _, answer := range []rig.Answer{w.Visit(code), visitor.Post("/"+code, unused), w.Visit(code, "User-Agent", unfurler)} {
+	for _, answer := range []rig.Answer{
+		w.Visit(code), visitor.Post("/"+code, unused), w.Visit(code, "User-Agent", unfurler),
+	} {
 		shows(t, answer.Want(410), "used up")
 		hides(t, answer, "<form")
 	}
@@ -83,7 +86,7 @@ func TestALinkOutOfServiceSaysWhy(t *testing.T) {
 
 func TestACardWithoutATitleIsNamedAfterAHost(t *testing.T) {
 	w := rig.Up(t).Workspace(t)
-	code := w.Create(rig.JSON{"url": "https://shop.example:8443/sale", "preview": rig.JSON{"description": "Half\nprice"}})
+	code := w.Create(rig.JSON{"url": "shop.example:8443/sale", "preview": rig.JSON{"description": "Half\nprice"}})
 	card := w.Visit(code, "User-Agent", unfurler).Want(200)
 	shows(t, card, `<title>shop.example</title>`)
 	shows(t, card, "content=\"Half\nprice\"")
@@ -111,7 +114,8 @@ func TestAFormPostedTwiceSpendsOnePlace(t *testing.T) {
 	c := rig.Full(t)
 	w := c.Workspace(t)
 	code := w.Create(rig.JSON{"url": secret, "max_clicks": 2, "password": "open"})
-	first, second, third := filledForm(t, w, code, "open"), filledForm(t, w, code, "open"), filledForm(t, w, code, "open")
+	load := func() string { return filledForm(t, w, code, "open") }
+	first, second, third := load(), load(), load()
 	post := func(redirector int, form string, headers ...string) rig.Answer {
 		return c.Redirectors[redirector].Visitor().For(t).Post("/"+code, form, headers...)
 	}
@@ -150,7 +154,9 @@ func TestALargeLinkIsServedAsItIsAfterEachWrite(t *testing.T) {
 	w := c.Workspace(t)
 	rules := slices.Repeat([]rig.JSON{{"url": secret + strings.Repeat("x", 1000), "devices": []string{"tv"}}}, 50)
 	code := w.Create(rig.JSON{"url": "example.com/0", "rules": rules})
-	for i, patch := range []rig.JSON{{"title": "same"}, {"url": "example.com/1"}, {"url": "example.com/2", "rules": nil}} {
+	for i, patch := range []rig.JSON{
+		{"title": "same"}, {"url": "example.com/1"}, {"url": "example.com/2", "rules": nil},
+	} {
 		w.Patch(urls+"/"+code, patch).Want(200)
 		for _, redirector := range c.Redirectors {
 			redirector.Visitor().For(t).Get("/" + code).WantRedirect(fmt.Sprint("https://example.com/", i))

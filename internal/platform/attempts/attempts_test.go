@@ -75,7 +75,8 @@ func TestOnlyWrongGuessesCountAndOnlyWithinTheWindow(t *testing.T) {
 	a, b := attempts.Limit{Subject: "a", Max: 1, Window: time.Hour}, attempts.Limit{Subject: "b", Max: 1, Window: time.Hour}
 	try := func(what string, check func() (bool, error), refused bool, limits ...attempts.Limit) {
 		t.Helper()
-		if _, err := limiter.Try(t.Context(), check, limits[0], limits[1:]...); (fault.KindOf(err) == fault.TooMany) != refused {
+		_, err := limiter.Try(t.Context(), check, limits[0], limits[1:]...)
+		if (fault.KindOf(err) == fault.TooMany) != refused {
 			t.Fatalf("%s: got %v", what, err)
 		}
 	}

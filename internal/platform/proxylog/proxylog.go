@@ -87,7 +87,8 @@ func (l *Log) store(ctx context.Context, network netip.Prefix) error {
 // Forget deletes the sightings that a process's trusted networks may have put right. If they have not, the next request
 // brings the sighting back.
 func (l *Log) Forget(ctx context.Context, trusted []netip.Prefix) error {
-	if _, err := l.pool.Exec(ctx, `DELETE FROM untrusted_proxies WHERE network && ANY($1::inet[])`, trusted); err != nil {
+	_, err := l.pool.Exec(ctx, `DELETE FROM untrusted_proxies WHERE network && ANY($1::inet[])`, trusted)
+	if err != nil {
 		return fmt.Errorf("forgetting proxies that are now trusted: %w", err)
 	}
 	return nil

@@ -14,7 +14,8 @@ func TestOnlyAFewRecentNetworksAreKept(t *testing.T) {
 	l := New(testenv.Pool(t))
 	want := func(count int, latest string) {
 		t.Helper()
-		if got, err := l.Recent(t.Context()); err != nil || len(got) != count || (count > 0 && got[0].Network != latest) {
+		got, err := l.Recent(t.Context())
+		if err != nil || len(got) != count || (count > 0 && got[0].Network != latest) {
 			t.Fatalf("got %v and %v, want %d from %s on", got, err, count, latest)
 		}
 	}

@@ -29,7 +29,7 @@ type tryVisitor struct {
 type tryResult struct {
 	State        redirect.State         `json:"state" enum:"active,disabled,not_started,expired,spent"`
 	AsksPassword bool                   `json:"asks_password" doc:"The visitor must first type the link's password."`
-	Via          redirect.Via           `json:"via" enum:"url,rule,split,fallback,none" doc:"With none, the visitor gets 410."`
+	Via          redirect.Via           `json:"via" enum:"url,rule,split,fallback,none" doc:"none means a 410 page."`
 	Rule         *int                   `json:"rule" doc:"The index of the rule that matches, from 0."`
 	Destinations []redirect.Destination `json:"destinations" doc:"One, none, or each variant that has a share."`
 }
@@ -38,7 +38,7 @@ func (a *api) tryOperation() {
 	register(a, account.Viewer, huma.Operation{
 		OperationID: "try-link", Method: http.MethodPost, Path: "/urls:try", Tags: linkTag,
 		Summary:          "Find out where a visitor would go",
-		Description:      "Asks the code that answers real visits. No click is recorded, and no place of a cap is spent.",
+		Description:      "Asks the code that answers real visits. It records no click and spends no cap.",
 		SkipValidateBody: true,
 	}, a.tryLink)
 }

@@ -43,12 +43,16 @@ func (p Proxies) Client(c *fiber.Ctx) netip.Addr {
 // carrierNAT is private in effect: overlay networks and some clusters take their addresses from it.
 var carrierNAT = netip.MustParsePrefix("100.64.0.0/10")
 
+func isPrivate(a netip.Addr) bool {
+	return a.IsPrivate() || a.IsLoopback() || a.IsLinkLocalUnicast() || carrierNAT.Contains(a)
+}
+
 // Watch returns middleware that reports each private address whose X-Forwarded-For is not believed. Such a client is
 // probably a proxy that the operator has not named.
 func (p Proxies) Watch(report func(netip.Addr)) fiber.Handler {
 	return func(c *fiber.Ctx) error {
 		client, forwards := p.trace(c)
-		if forwards && (client.IsPrivate() || client.IsLoopback() || client.IsLinkLocalUnicast() || carrierNAT.Contains(client)) {
+		if forwards && isPrivate(client) {
 			report(client)
 		}
 		return c.Next()

@@ -58,7 +58,7 @@ func (l *listener) Close() error {
 	return l.Listener.Close()
 }
 
-// Accept fails only once the listener is closed. fasthttp would stop serving on any other error, such as a lack of files.
+// Accept fails only once the listener is closed. Any other error, such as a lack of files, would stop fasthttp.
 func (l *listener) Accept() (net.Conn, error) {
 	accepted, err := l.Listener.Accept()
 	for ; err != nil; accepted, err = l.Listener.Accept() {

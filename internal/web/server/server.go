@@ -39,7 +39,9 @@ func New(log *slog.Logger, ready func() error) *Server {
 	s := &Server{log: log, ready: ready}
 	s.app = s.NewRouter()
 	s.app.Use(func(*fiber.Ctx) error {
-		return &fault.Error{Kind: fault.Unavailable, Message: "Hoplog is starting; try again", RetryAfter: 5 * time.Second}
+		return &fault.Error{
+			Kind: fault.Unavailable, Message: "Hoplog is starting; try again", RetryAfter: 5 * time.Second,
+		}
 	})
 	s.Route(s.app)
 	server := s.app.Server()

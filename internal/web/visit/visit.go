@@ -168,7 +168,7 @@ func (h *handler) sendError(c *fiber.Ctx, err error) error {
 	case problem.Status == http.StatusTooManyRequests:
 		return pages.Password(server.Page(c, problem.Status), "Too many wrong passwords. Try again later.")
 	case errors.Is(err, password.ErrBusy):
-		return pages.Password(server.Page(c, problem.Status), "Too many people are trying at once. Try again in a moment.")
+		return pages.Password(server.Page(c, problem.Status), "Many people are trying at once. Please try again.")
 	}
 	return server.SendPage(c, problem.Status, pages.Refusal(problem.Status))
 }
