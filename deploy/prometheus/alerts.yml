@@ -80,11 +80,11 @@ groups:
           action: Run hoplog doctor, and read this process's log. Hoplog carries on by itself once the cause is mended.
 
       - alert: HoplogClickHouseDamaged
-        expr: max(hoplog_clickhouse_damaged_parts) > 0
+        expr: max(hoplog_clickhouse_damaged_parts + hoplog_clickhouse_missing_clicks) > 0
         labels: { severity: page }
         annotations:
-          summary: "ClickHouse has set {{ $value }} damaged parts aside, and statistics lack their rows."
-          action: Check the disk. Then restore a backup, or run hoplog accept-loss to go on without these rows.
+          summary: "ClickHouse has damaged parts or has lost clicks, so statistics are too low."
+          action: Run hoplog doctor, and check the disk. Then restore a backup, or run hoplog accept-loss to go on without these rows.
 
       - alert: HoplogConsumerLagging
         expr: max(hoplog_consumer_lag_records) > 1000

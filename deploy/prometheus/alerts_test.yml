@@ -19,6 +19,7 @@ tests:
       - { series: 'hoplog_unreadable_links_total{instance="a"}', values: 0x30 }
       - { series: 'hoplog_clickhouse_up{instance="a"}', values: 1x30 }
       - { series: 'hoplog_clickhouse_damaged_parts{instance="a"}', values: 0x30 }
+      - { series: 'hoplog_clickhouse_missing_clicks{instance="a"}', values: 0x30 }
       - { series: 'hoplog_consumer_lag_records{instance="a"}', values: 20x30 }
       - { series: 'hoplog_records_expired_total{instance="a"}', values: 0x30 }
       - { series: 'hoplog_records_set_aside_total{instance="a"}', values: 0x30 }
@@ -45,6 +46,7 @@ tests:
       - { series: 'hoplog_unreadable_links_total{instance="a"}', values: 0+1x30 }
       - { series: 'hoplog_clickhouse_up{instance="a"}', values: 0x30 }
       - { series: 'hoplog_clickhouse_damaged_parts{instance="a"}', values: 1x30 }
+      - { series: 'hoplog_clickhouse_missing_clicks{instance="a"}', values: 0x30 }
       - { series: 'hoplog_consumer_lag_records{instance="a"}', values: 0+500x30 }
       - { series: 'hoplog_records_expired_total{instance="a"}', values: 0+1x30 }
       - { series: 'hoplog_records_set_aside_total{instance="a"}', values: 0+1x30 }

@@ -95,6 +95,7 @@ func (p *process) addAggregator(s AggregatorSettings, topic *kafka.Topic) relay.
 			consumer := topic.Consumer(ingester.Send, p.log, p.metrics)
 			queue = consumer
 			p.work(p.afterClickHouse(consumer.Run))
+			p.limitTopic(topic, s.RetentionDays)
 		}
 		p.work(watermark.NewKeeper(p.pool, queue, p.log).Run)
 		p.repeat("finishing abandoned batches of clicks", 2*time.Second, ingester.FinishAbandoned)
@@ -110,6 +111,21 @@ func (p *process) addAggregator(s AggregatorSettings, topic *kafka.Topic) relay.
 			return err
 		}
 		return ingester.Send(ctx, records)
+	})
+}
+
+// limitTopic makes retention reach the topic. The extra day spares the clicks that ClickHouse would still keep.
+func (p *process) limitTopic(topic *kafka.Topic, retentionDays uint16) {
+	if retentionDays == 0 {
+		return
+	}
+	p.repeat("applying HOPLOG_RETENTION_DAYS to the Kafka topic", time.Hour, func(ctx context.Context) error {
+		err := topic.LimitRetention(ctx, (time.Duration(retentionDays)+1)*24*time.Hour)
+		if kafka.IsDenied(err) {
+			p.log.Warn("the Kafka topic may keep clicks past HOPLOG_RETENTION_DAYS: check its retention.ms", "error", err)
+			return nil
+		}
+		return err
 	})
 }
 

@@ -163,23 +163,23 @@ func (p *process) run(ctx context.Context, started func()) error {
 
 func (p *process) start(ctx context.Context) error {
 	for _, step := range p.starts {
-		if err := p.persist(ctx, "Postgres", step, postgres.IsOutage); err != nil {
+		if err := p.persist(ctx, step); err != nil {
 			return fmt.Errorf("starting: %w", err)
 		}
 	}
 	return nil
 }
 
-// persist repeats a step while an engine is down, so that services and engines may start in any order.
+// persist repeats a step while Postgres is down, so that services and engines may start in any order.
 // A wrong password or database name is not waited out.
-func (p *process) persist(ctx context.Context, engine string, step func(context.Context) error, isDown func(error) bool) error {
+func (p *process) persist(ctx context.Context, step func(context.Context) error) error {
 	for attempt := 0; ; attempt++ {
 		err := step(ctx)
-		if err == nil || !isDown(err) || ctx.Err() != nil {
+		if err == nil || !postgres.IsOutage(err) || ctx.Err() != nil {
 			return err
 		}
 		if attempt%50 == 0 {
-			p.log.Warn("waiting for "+engine, "error", err)
+			p.log.Warn("waiting for Postgres", "error", err)
 		}
 		background.Sleep(ctx, 200*time.Millisecond)
 	}

@@ -20,17 +20,15 @@ func (p Patient) storage(ctx context.Context) finding {
 		state, advice, _ := strings.Cut(err.Error(), ": ")
 		return fail(state, "Statistics are off, and new clicks wait, until you "+advice+".")
 	}
-	var damaged []clickhouse.Part
+	var damage clickhouse.Damage
 	if err == nil {
-		damaged, err = p.House.DamagedParts(ctx)
+		damage, err = p.House.FindDamage(ctx, p.Pool)
 	}
-	switch {
-	case clickhouse.IsDenied(err):
-		return warn("damage would go unseen", "Grant SELECT on system.detached_parts to Hoplog's ClickHouse user.")
-	case err != nil:
+	if err != nil {
 		return warn("not checked: "+err.Error(), "See to Postgres and ClickHouse first.")
-	case len(damaged) > 0:
-		return fail(fmt.Sprintf("statistics lack the rows of the damaged parts %v", damaged), clickhouse.DamageAdvice)
+	}
+	if loss := damage.String(); loss != "" {
+		return fail(loss, clickhouse.DamageAdvice)
 	}
 	return p.checksums(ctx)
 }
@@ -42,15 +40,15 @@ func (p Patient) checksums(ctx context.Context) finding {
 	corrupt, err := p.House.FirstCorruptPart(ctx)
 	switch {
 	case err != nil && time.Since(began) >= verifyTime:
-		return well("no part is set aside; there are too many clicks to verify here, but CHECK TABLE clicks can")
+		return well("no click is missing; there are too many clicks to verify here, but CHECK TABLE clicks can")
 	case clickhouse.IsDenied(err):
-		return well("no part is set aside; Hoplog's ClickHouse user may not verify checksums")
+		return well("no click is missing; Hoplog's ClickHouse user may not verify checksums")
 	case err != nil:
 		return fail(err.Error(), "Read ClickHouse's log, and restore a backup if the table is gone.")
 	case corrupt != nil:
 		return fail(fmt.Sprintf("the part %s is corrupt, so queries that read it fail", corrupt), fmt.Sprintf(
-			"Check the disk. Then restore a backup, or give up its rows in ClickHouse: ALTER TABLE %s DROP PART '%s'",
+			"Check the disk. Then restore a backup, or run ALTER TABLE %s DROP PART '%s' and `hoplog accept-loss`.",
 			corrupt.Table, corrupt.Name))
 	}
-	return well("no part is damaged")
+	return well("no click is missing, and no part is damaged")
 }

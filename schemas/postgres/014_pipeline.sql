@@ -22,6 +22,19 @@ FROM secrets WHERE name = 'visitor';
 -- The time of the batch's oldest click. The statistics' as_of stays before it until the batch is finished.
 ALTER TABLE click_batches ADD oldest_click timestamptz;
 
+-- The number of clicks in all batches so far, and in each unfinished one.
+ALTER TABLE last_batch ADD clicks bigint NOT NULL DEFAULT 0;
+ALTER TABLE click_batches ADD clicks integer NOT NULL DEFAULT 0;
+
+-- How that number compares with the rows in ClickHouse; internal/platform/clickhouse/tally.go explains the columns.
+CREATE TABLE click_tally (
+    single   boolean PRIMARY KEY DEFAULT true CHECK (single),
+    epoch    text NOT NULL,
+    baseline bigint NOT NULL,
+    missing  bigint NOT NULL
+);
+INSERT INTO click_tally (epoch, baseline, missing) VALUES ('', 0, 0);
+
 -- The time of the oldest click in a message. trim_webhook_log fills it in, so that it reads most messages only once.
 ALTER TABLE webhook_deliveries ADD oldest_click timestamptz;
 

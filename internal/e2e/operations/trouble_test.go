@@ -166,7 +166,8 @@ func TestLostDataIsReportedAndNeverReplacedInSilence(t *testing.T) {
 	})
 	u.awaitLog("engines.json was missing", "damaged parts", filepath.Base(parts[0]))
 	u.wantMetric("hoplog_clickhouse_damaged_parts", 1)
-	refuse(t, u.command("doctor"), "FAULT Storage", "damaged parts", "hoplog accept-loss")
+	u.wantMetric("hoplog_clickhouse_missing_clicks", 1)
+	refuse(t, u.command("doctor"), "FAULT Storage", "missing from ClickHouse: 1", "damaged parts", "hoplog accept-loss")
 	u.clicks--
 	u.awaitClicks()
 	run(t, u.command("accept-loss"))

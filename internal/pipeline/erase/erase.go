@@ -95,9 +95,7 @@ func (e *Eraser) dropSetAside(ctx context.Context, cutoff time.Time) error {
 		return fmt.Errorf("deleting old unreadable records: %w", err)
 	}
 	damaged, err := e.db.DamagedParts(ctx)
-	if clickhouse.IsDenied(err) { // a managed server looks after its own files
-		return nil
-	} else if err != nil {
+	if err != nil {
 		return err
 	}
 	return e.db.DropParts(ctx, slices.DeleteFunc(damaged, func(p clickhouse.Part) bool {

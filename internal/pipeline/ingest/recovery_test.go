@@ -99,3 +99,38 @@ func TestAnotherInstallationsClicksAreSetAside(t *testing.T) {
 	testenv.Must(t, in.Send(t.Context(), encode(foreign, firstRelease)))
 	in.wantClicks(t, 10)
 }
+
+func TestClicksThatVanishAreMissedAndErasedOnesAreNot(t *testing.T) {
+	in := newIngester(t)
+	wantMissing := func(when string, want int64) {
+		t.Helper()
+		for range 2 { // the second count goes on from the first
+			if got, err := in.house.MissingClicks(t.Context(), in.pool); got != want || err != nil {
+				t.Fatalf("%s: %d clicks are missing, want %d; %v", when, got, want, err)
+			}
+		}
+	}
+	store := func(year, clicks int) {
+		at := time.Date(year, 1, 1, 0, 0, 0, 0, time.UTC).UnixMilli()
+		testenv.Must(t, in.Send(t.Context(), encode(streamOf(clicks, func(_ int, e *click.Event) { e.Time = at }))))
+	}
+	wantMissing("at first", 0)
+	for year := 2101; year <= 2104; year++ {
+		store(year, 100)
+	}
+	onItsWay := stream(10)
+	in.crashAfterTaking(t, onItsWay)
+	wantMissing("with a batch on its way", 0)
+	in.loseRows(t, "toYear(time) = 2101")
+	wantMissing("after an erasure", 0)
+	testenv.Must(t, in.Send(t.Context(), encode(onItsWay)))
+	wantMissing("after the batch", 0)
+
+	testenv.Must(t, in.house.Exec(t.Context(), `ALTER TABLE clicks DROP PARTITION 210201`))
+	store(2105, 200)
+	wantMissing("after a loss and more clicks", 100)
+	in.loseRows(t, "toYear(time) = 2103")
+	wantMissing("after another erasure", 100)
+	testenv.Must(t, in.house.AcceptLoss(t.Context(), in.pool))
+	wantMissing("once the loss is accepted", 0)
+}

@@ -3,9 +3,12 @@ package clickhouse
 import (
 	"context"
 	"fmt"
+	"strings"
+
+	"github.com/jackc/pgx/v5/pgxpool"
 )
 
-// DamageAdvice says what to do about DamagedParts.
+// DamageAdvice says what to do about a Damage.
 const DamageAdvice = "Check the disk. Then restore a backup, or run `hoplog accept-loss` to go on without these rows."
 
 // Part is a piece of a table that ClickHouse has taken out of it. Its files stay in the table's folder "detached".
@@ -17,6 +20,33 @@ type Part struct {
 
 func (p Part) String() string { return p.Table + "/" + p.Name }
 
+// Damage is what ClickHouse has lost without reporting an error.
+type Damage struct {
+	MissingClicks int64
+	Parts         []Part
+}
+
+// String returns "" if nothing is lost.
+func (d Damage) String() string {
+	var faults []string
+	if d.MissingClicks > 0 {
+		faults = append(faults, fmt.Sprint("clicks missing from ClickHouse: ", d.MissingClicks))
+	}
+	if len(d.Parts) > 0 {
+		faults = append(faults, fmt.Sprint("damaged parts that statistics leave out: ", d.Parts))
+	}
+	return strings.Join(faults, "; ")
+}
+
+// FindDamage is cheap, and reads no clicks.
+func (db *DB) FindDamage(ctx context.Context, pool *pgxpool.Pool) (d Damage, err error) {
+	if d.MissingClicks, err = db.MissingClicks(ctx, pool); err != nil {
+		return d, err
+	}
+	d.Parts, err = db.DamagedParts(ctx)
+	return d, err
+}
+
 // DamagedParts lists the parts of clicks, conversions and links that ClickHouse could not read at a start. It leaves
 // their rows out of every answer, and reports no error.
 func (db *DB) DamagedParts(ctx context.Context) (parts []Part, err error) {
@@ -24,7 +54,7 @@ func (db *DB) DamagedParts(ctx context.Context) (parts []Part, err error) {
 		SELECT table, name, ifNull(partition_id, '') AS partition FROM system.detached_parts
 		WHERE database = currentDatabase() AND table IN ('clicks', 'conversions', 'links') AND reason LIKE 'broken%'
 		ORDER BY table, name`)
-	if err != nil {
+	if err != nil && !IsDenied(err) { // a managed server may keep the list to itself
 		return nil, fmt.Errorf("look for damaged parts in ClickHouse: %w", err)
 	}
 	return parts, nil

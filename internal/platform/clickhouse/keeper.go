@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"slices"
 	"sync/atomic"
 	"time"
 
@@ -13,6 +12,8 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
+
+	"hoplog/internal/platform/background"
 )
 
 const inspectTimeout = 10 * time.Second
@@ -28,8 +29,9 @@ type Keeper struct {
 	log    *slog.Logger
 	owner  atomic.Uint32 // 0 until the first migration has succeeded
 
-	damaged          []Part
-	up, damagedParts prometheus.Gauge
+	damage                          string // as it was last logged
+	checking                        background.Outage
+	up, damagedParts, missingClicks prometheus.Gauge
 }
 
 // NewKeeper takes a URL as Open does, and does not connect either.
@@ -43,8 +45,10 @@ func NewKeeper(address string, pool *pgxpool.Pool, log *slog.Logger, metrics pro
 	}
 	k := &Keeper{
 		direct: direct, pool: pool, log: log,
-		up:           gauge("hoplog_clickhouse_up", "1 if ClickHouse answers, is migrated and is this installation's."),
-		damagedParts: gauge("hoplog_clickhouse_damaged_parts", "Parts whose rows ClickHouse leaves out as damaged."),
+		checking:      background.Outage{Log: log, What: "checking ClickHouse for lost clicks"},
+		up:            gauge("hoplog_clickhouse_up", "1 if ClickHouse answers, is migrated and is this installation's."),
+		damagedParts:  gauge("hoplog_clickhouse_damaged_parts", "Parts whose rows ClickHouse leaves out as damaged."),
+		missingClicks: gauge("hoplog_clickhouse_missing_clicks", "Clicks that ClickHouse has stored and no longer has."),
 	}
 	options := direct.options
 	options.DialStrategy = func(ctx context.Context, id int, options *ch.Options, dial ch.Dial) (ch.DialResult, error) {
@@ -102,17 +106,16 @@ func (k *Keeper) migrate(ctx context.Context) error {
 }
 
 func (k *Keeper) reportDamage(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, inspectTimeout)
+	limited, cancel := context.WithTimeout(ctx, inspectTimeout)
 	defer cancel()
-	damaged, err := k.direct.DamagedParts(ctx)
-	if err != nil { // a managed server may keep its list private; the doctor says so
-		k.log.Debug("damage in ClickHouse would go unseen", "error", err)
+	damage, err := k.direct.FindDamage(limited, k.pool)
+	if k.checking.Note(ctx, err); err != nil {
 		return
 	}
-	if len(damaged) > 0 && !slices.Equal(damaged, k.damaged) {
-		k.log.Error("ClickHouse has set damaged parts aside, and statistics lack their rows. "+DamageAdvice,
-			"parts", fmt.Sprint(damaged))
+	k.damagedParts.Set(float64(len(damage.Parts)))
+	k.missingClicks.Set(float64(damage.MissingClicks))
+	if text := damage.String(); text != "" && text != k.damage {
+		k.log.Error("ClickHouse has lost data. "+DamageAdvice, "loss", text)
 	}
-	k.damaged = damaged
-	k.damagedParts.Set(float64(len(damaged)))
+	k.damage = damage.String()
 }

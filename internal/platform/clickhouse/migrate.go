@@ -29,7 +29,7 @@ func (db *DB) Migrate(ctx context.Context, pool *pgxpool.Pool) error {
 }
 
 // AcceptLoss is Migrate for an operator who has given up on lost clicks. It accepts an empty database in place of one
-// that held clicks, and deletes the parts that ClickHouse has set aside as damaged.
+// that held clicks, deletes the parts that ClickHouse has set aside as damaged, and stops counting clicks as missing.
 func (db *DB) AcceptLoss(ctx context.Context, pool *pgxpool.Pool) error {
 	if err := db.migrate(ctx, pool, true); err != nil {
 		return err
@@ -38,7 +38,10 @@ func (db *DB) AcceptLoss(ctx context.Context, pool *pgxpool.Pool) error {
 	if err != nil {
 		return err
 	}
-	return db.DropParts(ctx, damaged)
+	if err := db.DropParts(ctx, damaged); err != nil {
+		return err
+	}
+	return db.forgetMissing(ctx, pool)
 }
 
 func (db *DB) migrate(ctx context.Context, pool *pgxpool.Pool, acceptEmpty bool) error {
