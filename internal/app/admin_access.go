@@ -92,7 +92,9 @@ type OneWorkspace struct {
 	ID uint64 `arg:"" help:"As listed by hoplog admin workspaces."`
 }
 
-func (w OneWorkspace) change(ctx context.Context, done string, work func(*accounts.Service, *links.Service) error) error {
+func (w OneWorkspace) change(
+	ctx context.Context, done string, work func(*accounts.Service, *links.Service) error,
+) error {
 	return w.withPool(ctx, func(pool *pgxpool.Pool) error {
 		err := work(accounts.New(pool), links.New(links.Config{Pool: pool}))
 		return printUnless(err, fmt.Sprintf("Workspace %d %s", w.ID, done))
@@ -164,7 +166,7 @@ type deleteWorkspace struct {
 }
 
 func (c *deleteWorkspace) Run(ctx context.Context) error {
-	return c.change(ctx, "is deleted, and its clicks are being erased.", func(s *accounts.Service, l *links.Service) error {
+	return c.change(ctx, "is deleted; its clicks are being erased.", func(s *accounts.Service, l *links.Service) error {
 		name, err := s.WorkspaceName(ctx, c.ID)
 		if err != nil {
 			return err

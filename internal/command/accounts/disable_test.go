@@ -22,7 +22,8 @@ func TestTheOperatorCannotBeLockedOut(t *testing.T) {
 	refused(t, "deleting the first workspace", s.DeleteWorkspace(ctx, service, root, root.Workspace), fault.Conflict)
 
 	both := []account.Principal{ada, bo}
-	if won := race(t, 2, fault.Conflict, func(i int) error { return s.DisableUser(ctx, both[i], both[1-i].User, true) }); won != 1 {
+	won := race(t, 2, fault.Conflict, func(i int) error { return s.DisableUser(ctx, both[i], both[1-i].User, true) })
+	if won != 1 {
 		t.Fatalf("of two operators who disable each other, %d succeeded", won)
 	}
 	users, err := s.AllUsers(ctx, Search{Limit: 10})

@@ -105,7 +105,8 @@ func TestTheOperatorNeedsOnlyTheDataFolderOrTheDatabase(t *testing.T) {
 
 	var first, holder me
 	c.Admin.For(t).Get(v1 + "/me").Want(200).Decode(&first)
-	c.Client(admin.must("", "key", "Reports", "--scope", "read", "--expires", "1h")).For(t).Get(v1 + "/me").Want(200).Decode(&holder)
+	c.Client(admin.must("", "key", "Reports", "--scope", "read", "--expires", "1h")).For(t).
+		Get(v1 + "/me").Want(200).Decode(&holder)
 	if holder.Workspace.ID != first.Workspace.ID || holder.Workspace.Role != "viewer" {
 		t.Errorf("the key is for %+v", holder.Workspace)
 	}
@@ -133,7 +134,8 @@ func TestTheOperatorShutsOutUsersAndWorkspacesByCommand(t *testing.T) {
 	if found := admin.must("", "workspaces", c.BaseURL+"/"+code); found != id+"\tSpam Ltd\tenabled\t"+email {
 		t.Errorf("the short link finds %q", found)
 	}
-	admin.refuses("--leave-ownerless must be set, because this user is the only owner of “Spam Ltd”", "disable", "user", email)
+	admin.refuses("--leave-ownerless must be set, because this user is the only owner of “Spam Ltd”",
+		"disable", "user", email)
 	admin.must("", "disable", "user", email, "--leave-ownerless")
 	ada.Get(v1 + "/me").Want(401)
 	if found := admin.must("", "users", email); found != email+"\t\tdisabled" {

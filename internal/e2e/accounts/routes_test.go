@@ -61,7 +61,7 @@ func newVictim(t *testing.T, c *rig.Cluster) victim {
 
 	secretURL := "https://example.com/" + mark
 	v.AddDomain(rig.JSON{"domain": "victim.test", "root_url": secretURL})
-	for _, claimed := range []string{"approved.victim.test", "rejected.victim.test"} {
+	for _, claimed := range []string{"yes.test", "no.test"} {
 		v.Post(v1+"/domains", rig.JSON{"domain": claimed}).Want(201)
 	}
 	v.Put(v1+"/utm-templates/spring", rig.JSON{"source": mark}).Want(200)
@@ -188,8 +188,8 @@ func (v victim) cases() []routeCase {
 
 		{"GET /operator/untrusted-proxies", asOperator, "", nil, 403},
 		{"GET /operator/domain-claims", asOperator, "", nil, 403},
-		{"POST /operator/domain-claims/{workspace}/{domain}/approve", asOperator, claims + "/approved.victim.test/approve", nil, 403},
-		{"DELETE /operator/domain-claims/{workspace}/{domain}", asOperator, claims + "/rejected.victim.test", nil, 403},
+		{"POST /operator/domain-claims/{workspace}/{domain}/approve", asOperator, claims + "/yes.test/approve", nil, 403},
+		{"DELETE /operator/domain-claims/{workspace}/{domain}", asOperator, claims + "/no.test", nil, 403},
 		{"GET /operator/users", asOperator, "", nil, 403},
 		{"POST /operator/users/{id}/disable", asOperator, v.paths["user"] + "/disable", nil, 403},
 		{"POST /operator/users/{id}/enable", asOperator, v.paths["user"] + "/enable", nil, 403},

@@ -196,7 +196,8 @@ func wantNothingLeft(t *testing.T, c *rig.Cluster, workspace uint64) {
 		testenv.Must(t, err)
 		var left uint64
 		testenv.Must(t, db.QueryRow(t.Context(),
-			`SELECT count() FROM merge(currentDatabase(), '^(clicks|conversions|links)$') WHERE workspace = ?`, workspace).Scan(&left))
+			`SELECT count() FROM merge(currentDatabase(), '^(clicks|conversions|links)$') WHERE workspace = ?`, workspace).
+			Scan(&left))
 		if len(tables) > 0 || left > 0 {
 			return fmt.Errorf("rows are left in %v, and %d in ClickHouse", tables, left)
 		}

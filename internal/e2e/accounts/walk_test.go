@@ -93,7 +93,8 @@ func TestNoRouteLetsThroughWhomItShouldNot(t *testing.T) {
 			expect("a foreign share", outsiders["share"], rc.foreign)
 		case asViewer, asEditor, asOwner:
 			expect("a foreign session that names the workspace", outsiders["session"], http.StatusForbidden, "Hoplog-Workspace", fmt.Sprint(v.ID))
-			expect("the operator's key that names the workspace", v.keys[asOperator], http.StatusForbidden, "Hoplog-Workspace", fmt.Sprint(v.ID))
+			expect("the operator's key that names the workspace", v.keys[asOperator], http.StatusForbidden,
+				"Hoplog-Workspace", fmt.Sprint(v.ID))
 			fallthrough
 		case anyone, nothing:
 			expect("a foreign key", outsiders["key"], rc.foreign)

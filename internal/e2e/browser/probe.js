@@ -92,7 +92,8 @@
     brokenWords() {
       probe.settled();
       return [...document.querySelectorAll("td, td *")].flatMap(({ childNodes }) => [...childNodes])
-        .flatMap((node) => (node instanceof Text && node.length <= 40 ? [...node.data.matchAll(/\b[a-z]{2,10}\b/gi)] : [])
+        .flatMap((node) => (node instanceof Text && node.length <= 40
+          ? [...node.data.matchAll(/\b[a-z]{2,10}\b/gi)] : [])
           .filter(({ 0: word, index }) => {
             const range = new Range();
             range.setStart(node, index);

@@ -33,7 +33,8 @@ func manageUsersAndWorkspaces(p *person, c *rig.Cluster) {
 	code := w.Shorten(landingSite(t))
 	token := tokenOf(invitation(w.Caller, rig.JSON{"role": "owner"}))
 	visitor, login := c.Client("").For(t), rig.JSON{"email": email, "password": password}
-	visitor.Post("/api/v1/join", rig.JSON{"token": token, "email": email, "password": password, "name": longName}).Want(http.StatusOK)
+	visitor.Post("/api/v1/join", rig.JSON{"token": token, "email": email, "password": password, "name": longName}).
+		Want(http.StatusOK)
 
 	p.click("Workspace: My workspace", "New workspace")
 	p.press(longName + kb.Enter)
@@ -80,7 +81,8 @@ func sendEveryExampleOfTheReference(p *person, c *rig.Cluster) {
 	p.see("main", "/urls/{code}")
 	eval[bool](p, `document.querySelectorAll(".operation").forEach((row) => { row.open = true; }) ?? true`)
 	p.see(".operation:last-child pre", "curl")
-	commands := eval[[]string](p, `[...document.querySelectorAll(".operation")].map((row) => row.querySelector("pre").textContent)`)
+	commands := eval[[]string](p,
+		`[...document.querySelectorAll(".operation")].map((row) => row.querySelector("pre").textContent)`)
 	// Signing in comes first. Deleting and leaving come last, and signing out after them.
 	rank := func(command string) int {
 		return strings.Count(command, "-X DELETE") + strings.Count(command, "-X DELETE '"+p.base+"/api/v1/session") -
@@ -91,7 +93,8 @@ func sendEveryExampleOfTheReference(p *person, c *rig.Cluster) {
 	admin.Post("/api/v1/join", rig.JSON{ // a second owner, so that the first can leave
 		"token": tokenOf(invitation(admin, rig.JSON{"role": "owner"})), "email": "bo@example.com", "password": password,
 	}).Want(http.StatusOK)
-	link := admin.Post("/api/v1/urls", rig.JSON{"url": site + "/pricing", "track_conversions": true}).Want(http.StatusCreated).JSON()
+	link := admin.Post("/api/v1/urls", rig.JSON{"url": site + "/pricing", "track_conversions": true}).
+		Want(http.StatusCreated).JSON()
 	visit := c.Workspace(t).Visit(link["code"].(string)).Want(http.StatusFound)
 	_, click, _ := strings.Cut(visit.Location(), "hoplog_id=")
 	share := tokenOf(admin.Post("/api/v1/shares", rig.JSON{"name": "All"}).Want(http.StatusCreated).JSON()["url"].(string))

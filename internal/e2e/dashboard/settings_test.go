@@ -6,6 +6,7 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"os"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -90,7 +91,6 @@ func TestAnExportThatFailsSaysWhy(t *testing.T) {
 	p, w := newOwner(t)
 	code := w.Shorten(landingSite(t))
 	p.click("Settings", "Import and export")
-	p.audit("import and export")
 	p.block("/api/v1/exports*")
 	p.click("CSV")
 	p.see("dialog", "The download failed Hoplog cannot be reached")
@@ -139,7 +139,16 @@ func TestLongNamesFitAndAnOwnerIsAskedBeforeSteppingDown(t *testing.T) {
 	w.Post("/api/v1/keys", rig.JSON{"name": longName, "scope": "write"}).Want(http.StatusCreated)
 
 	p.click("Settings")
-	p.audit("the workspace, with a long name")
+	p.click("Erase all clicks")
+	p.audit("typing a long name")
+	p.click("Cancel", "Import and export")
+	sheet := t.TempDir() + "/links.csv"
+	rows := "url,created_at," + longName + "\n" + landingSite(t) + ",01/02/2024,x\n"
+	testenv.Must(t, os.WriteFile(sheet, []byte(rows), 0o600))
+	p.see("main", "Choose a file")
+	testenv.Must(t, p.Do(chromedp.SetUploadFiles(chromedp.CSS("[type=file]"), []string{sheet})))
+	p.see("tr", "choose above what a date like 01/02/2024 is")
+	p.auditTables("an import with long names")
 	p.click("API keys")
 	p.auditTables("keys with long names")
 	p.click("Members")
@@ -158,4 +167,6 @@ func TestLongNamesFitAndAnOwnerIsAskedBeforeSteppingDown(t *testing.T) {
 	p.click("Use another account")
 	p.see("main", "You are invited as a viewer")
 	p.audit("join")
+	p.click("Already a member? Sign in")
+	p.see("h1", "Sign in")
 }

@@ -53,23 +53,26 @@ func TestATabStaysInItsWorkspace(t *testing.T) {
 	first.click("Settings", "Import and export")
 
 	second := first.secondTab()
+	second.expectRefusal(http.StatusUnauthorized, "/api/v1/") // once the first has signed out
 	second.open(invitation(beta.Caller, rig.JSON{"role": "editor"}))
 	second.click("Join workspace")
 	second.see("main", "of-beta")
+	second.open("/app/links") // an address without a workspace opens the one that was used last
+	second.see("main", "of-beta")
 
-	if file := first.download("CSV"); !strings.Contains(file, "of-acme") || !strings.HasPrefix(first.lastFile, "acme-söhne-links-") {
+	file := first.download("CSV")
+	if !strings.Contains(file, "of-acme") || !strings.HasPrefix(first.lastFile, "acme-söhne-links-") {
 		t.Errorf("the first tab exported %s: %s", first.lastFile, file)
 	}
 	first.click("Links")
 	first.see("main", "of-acme")
 	for _, address := range eval[[]string](first, `[location.href, ...[...document.links].map(({href}) => href),
-		...performance.getEntriesByType("resource").map(({name}) => name)].filter((url) => /\/(api|app(?!\/assets))\//.test(url))`) {
+		...performance.getEntriesByType("resource").map(({name}) => name)]
+			.filter((url) => /\/(api|app(?!\/assets))\//.test(url))`) {
 		if !strings.Contains(address, fmt.Sprint("workspace=", acme.ID)) {
 			t.Errorf("%s names no workspace", address)
 		}
 	}
-	second.open("/app/links") // an address without a workspace opens the one that was used last
-	second.see("main", "of-beta")
 	first.open(eval[string](first, "location.href"))
 	first.see("main", "of-acme")
 
@@ -90,7 +93,6 @@ func TestATabStaysInItsWorkspace(t *testing.T) {
 	first.audit("sign in")
 	first.signIn(first.email)
 	first.see("main", "of-beta")
-	second.refusals = append(second.refusals, "status of 401")
 }
 
 func TestATabNeverActsAsSomeoneElseAndKeepsWhatWasTyped(t *testing.T) {
@@ -130,7 +132,8 @@ func TestATabNeverActsAsSomeoneElseAndKeepsWhatWasTyped(t *testing.T) {
 
 	ed.click("API keys", "Create a key")
 	ed.fill("Name", "Made after a break")
-	_, err := cluster(t).Pool.Exec(t.Context(), `DELETE FROM sessions USING users u WHERE u.id = user_id AND email = $1`, ed.email)
+	_, err := cluster(t).Pool.Exec(t.Context(),
+		`DELETE FROM sessions USING users u WHERE u.id = user_id AND email = $1`, ed.email)
 	testenv.Must(t, err)
 	ed.comeBack()
 	ed.see("dialog", "The session has ended")

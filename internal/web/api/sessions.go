@@ -98,7 +98,8 @@ func (a *api) sessionOperations() {
 		Summary: "See what an invitation offers", Description: "A POST, so that the token stays out of logs.",
 	}, func(c *call, in *struct{ Body invitationToken }) (*reply[invitationPreview], error) {
 		offer, err := a.Accounts.Offer(c, in.Body.Token)
-		return &reply[invitationPreview]{invitationPreview{offer.Workspace, offer.WorkspaceName, offer.Role, offer.Email}}, err
+		preview := invitationPreview{offer.Workspace, offer.WorkspaceName, offer.Role, offer.Email}
+		return &reply[invitationPreview]{preview}, err
 	})
 	register(a, public, huma.Operation{
 		OperationID: "join", Method: http.MethodPost, Path: "/join", Tags: tags, Summary: "Accept an invitation", MaxBodyBytes: maxFormBytes,

@@ -33,12 +33,12 @@ export function watchAccess() {
 /** @param {API.Me} before */
 function showChange(before) {
   const role = me?.workspace?.role, sameRole = role === before.workspace?.role;
-  if (sameRole && me?.operator === before.operator) return me?.workspace ? redrawBar() : redraw();
-  const news = sameRole ? "" : role ? `Your role here is now ${role}.` : "You no longer have access to this workspace.";
+  if (role && sameRole && me?.operator === before.operator) return redrawBar();
+  const news = role && !sameRole ? `Your role here is now ${role}.` : "";
   // A dialog may show a secret that cannot be shown again.
   if (hasUnsavedWork() || document.querySelector("dialog[open]")) return redrawBar(news);
   redraw();
-  if (role && news) toast(news);
+  if (news) toast(news);
 }
 
 /**

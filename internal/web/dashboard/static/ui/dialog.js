@@ -68,11 +68,16 @@ export function confirmDialog({ title, text, action, run }) {
 export function confirmByName({ title, text, action, name, run }) {
   /** @param {Record<string, string>} values */
   const send = ({ confirmation }) => {
-    if (confirmation.trim() !== name) throw new Problem({ field: "confirmation", detail: "That is not its name." });
-    return run();
+    if (visible(confirmation) === visible(name)) return run();
+    throw new Problem({ field: "confirmation", detail: "That is not its name." });
   };
   formDialog({ title, action, kind: "danger", send },
     h("p", "muted", text), field(`Type “${name}” to confirm`, input("confirmation")));
+}
+
+/** Text without what cannot be seen, and so cannot be typed again. @param {string} text */
+function visible(text) {
+  return text.normalize("NFKC").replace(/[\s\p{Default_Ignorable_Code_Point}]/gu, "");
 }
 
 /**

@@ -44,10 +44,11 @@ export function redrawBar(news) {
       h("nav", { "aria-label": "Sections" }, sections.map(sectionLink)),
       h("div", "row push",
         can("editor") && button("New link", {
-          "icon": "plus", "href": "/app/links/new", "aria-keyshortcuts": "c", "aria-label": "New link", "kind": "shrinks",
+          icon: "plus", href: "/app/links/new", kind: "shrinks", "aria-keyshortcuts": "c", "aria-label": "New link",
         }),
         userMenu(me))),
     me.workspace?.sample && h("p", "ribbon", "Sample data: these links and clicks are made up."),
+    !me.workspace && h("p", { class: "ribbon", role: "alert" }, "You no longer have access to this workspace."),
     news && h("p", { class: "ribbon", role: "alert" }, news));
 }
 

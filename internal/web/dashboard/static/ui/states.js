@@ -27,7 +27,8 @@ export function region(leaving, draw, className = "") {
     const signal = AbortSignal.any([leaving, controller.signal]);
     if (!quiet) element.ariaBusy = "true";
     const { content, error } = await draw(signal).then(
-      (drawn) => ({ content: drawn, error: undefined }), (cause) => ({ content: failure(cause, retryAll), error: cause }));
+      (drawn) => ({ content: drawn, error: undefined }),
+      (cause) => ({ content: failure(cause, retryAll), error: cause }));
     if (signal.aborted) return undefined;
     if (quiet && error) return error;
     if (!unlessSame || h("div", null, content).textContent !== element.textContent) fill(element, content);

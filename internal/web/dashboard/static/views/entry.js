@@ -81,7 +81,8 @@ function join(token, { workspace_id: id, workspace_name: name, role, email }) {
     return gate(title, `You are invited as ${invited}.`,
       form(redeem("/join", token), emailField(email),
         passwordField("new-password", "At least 10 characters. If you already have an account here, use its password."),
-        field("Your name (optional)", input("name", { autocomplete: "name" })), submit("Join workspace")));
+        field("Your name (optional)", input("name", { autocomplete: "name" })), submit("Join workspace")),
+      button("Already a member? Sign in", { kind: "quiet", href: "/app/" }));
   }
   const signedIn = `You are signed in as ${me.user.email}`;
   /** @param {string} kind */
@@ -104,7 +105,8 @@ function noWorkspace({ user, workspaces, can_create_workspaces: canCreate }) {
     ? ["You have no access to this workspace", "Either you are not a member of it, or it has been disabled or deleted."]
     : ["You are in no workspace", ""];
   const ask = canCreate ? "Create one, or ask for an invitation." : "Ask an owner of a workspace for an invitation.";
-  return gate(title, `You are signed in as ${user?.email}. ${reason} ${workspaces.length ? "These are open to you." : ask}`,
+  const next = workspaces.length ? "Choose another." : ask;
+  return gate(title, `${reason} You are signed in as ${user?.email}. ${next}`,
     workspaces.map(({ id, name }) => button(name, { href: workspaceAddress(id) })),
     canCreate && !workspaces.length && form(createWorkspace, workspaceField(), submit("Create workspace")),
     button("Sign out", { kind: "quiet", run: signOut }));

@@ -15,7 +15,8 @@ export function curlExample(method, path, { "x-role": role, security, parameters
   const needed = (place) => parameters.filter((parameter) => parameter.required && parameter.in === place)
     .map(({ name, schema }) => [name, String(valueOf(name, schema, resolve))]);
   const query = new URLSearchParams(needed("query"));
-  const address = location.origin + path.replace(/\{(\w+)\}/g, (_, name) => placeholder(name)) + (query.size ? `?${query}` : "");
+  const filled = path.replace(/\{(\w+)\}/g, (_, name) => placeholder(name));
+  const address = location.origin + filled + (query.size ? `?${query}` : "");
   const body = resolve(Object.values(requestBody?.content ?? {})[0]?.schema);
   return [
     `curl${method === "GET" ? "" : ` -X ${method}`} '${address}'`,

@@ -1,6 +1,7 @@
 import { api } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
 import { capital, time } from "../../lib/format.js";
+import { me } from "../../lib/session.js";
 import { badge, button, pageHead } from "../../ui/controls.js";
 import { formDialog, revealDialog } from "../../ui/dialog.js";
 import { check, field, group, input, select } from "../../ui/form.js";
@@ -52,6 +53,8 @@ function create(done) {
   },
   field("Name", input("name", { required: true, placeholder: "What will use it" }),
     "The key stops working if you leave this workspace."),
-  group("Scope", Object.entries(scopes).map(([value, text]) => check("scope", capital(value), { type: "radio", value, checked: value === "read" }, text))),
+  group("Scope", Object.entries(scopes).map(([value, text]) =>
+    check("scope", capital(value), { type: "radio", value, checked: value === "read" },
+      value === "admin" && me?.workspace?.first ? `${text} Here, that includes managing the whole server.` : text))),
   field("Expires", select("days", [["", "Never"], ["30", "In 30 days"], ["90", "In 90 days"], ["365", "In a year"]])));
 }

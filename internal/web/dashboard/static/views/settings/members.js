@@ -43,7 +43,7 @@ function memberRow(member, done) {
   /** @type {[string, string][]} */
   const choices = Object.keys(roles).map((key) => [key, capital(key)]);
   const choose = (/** @type {string} */ chosen) => chosen !== role && changeRole(member, chosen, done);
-  const text = "They lose access at once, and the API keys, invitations and shared reports that they made stop working.";
+  const text = "They lose access at once, and their API keys, invitations and shared reports stop working.";
   return [
     h("div", "row roomy", monogram(name || email), named(name || email, name && email),
       isMe && badge("You"), disabled && badge("Disabled", "bad")),

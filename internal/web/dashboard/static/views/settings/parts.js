@@ -50,7 +50,7 @@ export async function pagedTable(fetchPage, { headings, row, none }) {
 export function directory({ signal: leaving, onQuery }, { path, hint, headings, row }) {
   const q = () => params().get("q") ?? "";
   const box = h("input", {
-    "type": "search", "value": q(), "placeholder": hint, "maxlength": 500, "aria-label": "Search", "aria-keyshortcuts": "/",
+    type: "search", value: q(), placeholder: hint, maxlength: 500, "aria-label": "Search", "aria-keyshortcuts": "/",
   });
   const search = () => leaving.aborted || navigate(withParams({ q: box.value || undefined }), { replace: true });
   box.addEventListener("input", debounce(search, 200));

@@ -32,7 +32,9 @@ const pages = [
   { name: "api", label: "API reference", icon: "book", load: () => import("./reference.js") },
   { name: "account", label: "Your account", icon: "user", load: () => import("./account.js") },
   { name: "users", label: "All users", icon: "people", operator: true, load: () => import("./users.js") },
-  { name: "workspaces", label: "All workspaces", icon: "archive", operator: true, load: () => import("./workspaces.js") },
+  {
+    name: "workspaces", label: "All workspaces", icon: "archive", operator: true, load: () => import("./workspaces.js"),
+  },
   { name: "claims", label: "Domain requests", icon: "globe", operator: true, load: () => import("./claims.js") },
 ];
 
@@ -44,9 +46,11 @@ export default async function settings(visit) {
   const server = allowed.find(({ operator }) => operator);
   const nav = h("nav", { "aria-label": "Settings" }, allowed.map((page) => [
     page === server && h("small", null, "This server"),
-    h("a", { href: `/app/settings/${page.name}`, "aria-current": page === current && "page" }, icon(page.icon), page.label),
+    h("a", { href: `/app/settings/${page.name}`, "aria-current": page === current && "page" },
+      icon(page.icon), page.label),
   ]));
-  const onPhones = menu(dropButton(current?.label ?? "Settings", { icon: current?.icon }), () => allowed.flatMap((page) => [
+  const trigger = dropButton(current?.label ?? "Settings", { icon: current?.icon });
+  const onPhones = menu(trigger, () => allowed.flatMap((page) => [
     page === server && null,
     { label: page.label, icon: page.icon, href: `/app/settings/${page.name}`, chosen: page === current },
   ]));

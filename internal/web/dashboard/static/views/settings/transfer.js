@@ -15,6 +15,9 @@ import { setting } from "./parts.js";
 
 /** @import {Visit} from "../../lib/router.js" */
 
+/** The API names its own parameter, for which this page has a control. */
+const dateOrderHint = /set date_order .*/, dateAdvice = "choose above what a date like 01/02/2024 is";
+
 /** @param {Visit} visit */
 export default function transfer({ signal }) {
   /** @type {(label: string, format: string) => HTMLElement} */
@@ -39,7 +42,8 @@ function importer(domains, leaving) {
   const chooser = h("input", { type: "file", class: "unseen", onchange: ({ target }) => choose(target.files[0]) });
   const options = h("fieldset", { class: "fields", onchange: () => send(true) },
     field("Domain for the links", select("domain", domains.map((host) => [host, host])), "Rows on one of your domains stay on it."),
-    field("A date like 01/02/2024 is", select("date_order", [["", "Ask me if it matters"], ["dmy", "1 February"], ["mdy", "January 2"]])),
+    field("A date like 01/02/2024 is",
+      select("date_order", [["", "As its other dates show"], ["dmy", "1 February"], ["mdy", "January 2"]])),
     field("Times without a zone are in", select("tz", [...new Set(["UTC", timeZone])].map((zone) => [zone, zone]))));
 
   watchEdits(options, () => options.disabled); // leaving the page stops an import
@@ -47,7 +51,7 @@ function importer(domains, leaving) {
   /** @param {File | undefined} chosen */
   function choose(chosen) {
     chooser.value = "";
-    if (options.disabled) return toast("Wait until this import has finished, then choose the next file.", { failed: true });
+    if (options.disabled) return toast("Choose the next file when this import has finished.", { failed: true });
     file = chosen ?? file;
     send(true);
   }
@@ -129,7 +133,7 @@ function rejectedRows(rejections) {
   const step = 200;
   /** @param {number} from */
   const part = (from) => table(["Line", "Why it was rejected"], rejections.slice(from, from + step).map(({ line, place, message }) =>
-    [h("span", null, number(line), place && h("small", null, place)), message]));
+    [h("span", null, number(line), place && h("small", null, place)), message.replace(dateOrderHint, dateAdvice)]));
   /** @param {number} from */
   const after = (from) => (from + step < rejections.length ? String(from + step) : undefined);
   const list = part(0);

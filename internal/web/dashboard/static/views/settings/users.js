@@ -66,7 +66,7 @@ function shutOut({ id, email, sole_owner_of: owned }, action, done) {
       .catch((error) => {
         if (error.field !== "leave_ownerless") throw error;
         done();
-        throw new Error("They have become the only owner of a workspace since this list was loaded. Cancel, and look again.");
+        throw new Error("They have just become the only owner of a workspace. Cancel, and look again.");
       });
     toast(`${email} is ${deleting ? "deleted" : "disabled"}`);
     done();

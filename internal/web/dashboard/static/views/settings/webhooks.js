@@ -31,7 +31,8 @@ export default function webhooks({ signal }) {
   const list = listing(signal, {
     path: "/webhooks",
     headings: ["Endpoint", "Events", "State", ""],
-    none: empty("hook", "No webhooks yet", "Send link changes, clicks and conversions to a CRM, a chat room or a data warehouse."),
+    none: empty("hook", "No webhooks yet",
+      "Send link changes, clicks and conversions to a CRM, a chat room or a data warehouse."),
     row: (/** @type {API.Webhook} */ hook) => [
       named(bare(hook.url), hook.description), eventBadges(hook), h("div", "row wrap", stateBadges(hook)),
       iconButton("open", `Open ${bare(hook.url)}`, { "href": `${listPage}?id=${hook.id}`, "data-key": hook.id }),
@@ -50,7 +51,9 @@ function eventBadges(hook) {
 }
 
 /** @type {Record<API.Webhook["state"], Parameters<typeof badge>>} */
-const states = { active: ["Active", "good"], failing: ["Failing", "bad"], gone: ["Disabled", "bad"], paused: ["Paused"] };
+const states = {
+  active: ["Active", "good"], failing: ["Failing", "bad"], gone: ["Disabled", "bad"], paused: ["Paused"],
+};
 
 /** @param {API.Webhook} hook */
 function stateBadges({ state, pending }) {
@@ -62,7 +65,8 @@ function trouble({ state, failure, failing_since: since }) {
   if (state === "active") return false;
   const off = "Events that happen meanwhile are not sent. Resume it from the menu above.";
   if (state === "paused") return h("p", "notice", icon("alert"), `This webhook is paused. ${off}`);
-  const next = state === "gone" ? off : `It has accepted nothing since ${dateTime(since ?? "")}. Hoplog tries each event for three days.`;
+  const next = state === "gone" ? off
+    : `It has accepted nothing since ${dateTime(since ?? "")}. Hoplog tries each event for three days.`;
   return h("p", "notice bad", icon("alert"), `${failure ? sentence(failure) : ""} ${next}`);
 }
 

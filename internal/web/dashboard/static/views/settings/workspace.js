@@ -18,7 +18,9 @@ export default function workspace() {
   });
   return [
     pageHead("Workspace", [
-      `Your role here: ${me?.workspace?.role}.`, me?.workspace?.first && " This workspace’s owners manage the whole server."]),
+      `Your role here: ${me?.workspace?.role}.`,
+      me?.workspace?.first && " This workspace’s owners manage the whole server.",
+    ]),
     setting("Name", "Members see it in the top bar, and invitations carry it.",
       form(rename, field("Workspace name", input("name", { value: name, required: true, disabled: !can("owner") })),
         can("owner") && h("div", "form-actions", submit("Save")))),

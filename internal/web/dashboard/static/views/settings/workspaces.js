@@ -16,13 +16,13 @@ const mostCounted = 10_000;
 /** @param {Visit} visit */
 export default function workspaces(visit) {
   const list = directory(visit, {
-    path, hint: "Search by name, member or short link", headings: ["Workspace", "State", "Members", "Links", ""],
+    path, hint: "Name, member or short link", headings: ["Workspace", "State", "Members", "Links", ""],
     row: (/** @type {API.ServerWorkspace} */ workspace) => row(workspace, reload),
   });
   function reload() {
     list.load();
   }
-  return [pageHead("All workspaces", "Every workspace on this server can publish links on its main host."), ...list.elements];
+  return [pageHead("All workspaces", "Each of them can publish links on this server’s main host."), ...list.elements];
 }
 
 /**
