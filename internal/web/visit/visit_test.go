@@ -16,6 +16,7 @@ import (
 	"github.com/valyala/fasthttp"
 
 	"hoplog/internal/account"
+	"hoplog/internal/command/accounts"
 	"hoplog/internal/command/links"
 	"hoplog/internal/link"
 	"hoplog/internal/pipeline/journal"
@@ -48,7 +49,9 @@ func start(t testing.TB) (*handler, *fiber.App) {
 	t.Cleanup(func() { workers.Wait(); _ = clicks.Close() })
 	testenv.Eventually(t, redirector.Ready)
 
-	results, err := writer.Create(t.Context(), account.Principal{Workspace: 1}, []links.Draft{
+	workspace, _, err := accounts.New(pool).CreateWorkspaceWithKey(t.Context(), "Visits")
+	testenv.Must(t, err)
+	results, err := writer.Create(t.Context(), account.Principal{Workspace: workspace}, []links.Draft{
 		{Code: "plain", Settings: link.Settings{URL: "https://example.com/?utm_source=x"}},
 		{Code: "forward", Settings: link.Settings{URL: "https://example.com/f#top", Options: link.Options{ForwardQuery: true}}},
 	})
