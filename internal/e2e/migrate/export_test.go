@@ -25,7 +25,7 @@ func export(w rig.Workspace, query string) []byte {
 func portable(w rig.Workspace) map[string]rig.JSON {
 	links := allLinks(w)
 	for _, l := range links {
-		for _, field := range []string{"id", "etag", "updated_at", "short_url", "bots"} {
+		for _, field := range []string{"id", "version", "etag", "updated_at", "short_url", "bots"} {
 			delete(l, field)
 		}
 		l["imported_clicks"], l["clicks"] = l["imported_clicks"].(float64)+l["clicks"].(float64), nil

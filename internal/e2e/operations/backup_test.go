@@ -73,7 +73,10 @@ func TestRestoreGivesBackLinksAccountsAndStatistics(t *testing.T) {
 
 	restored := rig.New(t, rig.Options{Dir: dir, Env: []string{"HOPLOG_BASE_URL=" + old.BaseURL}})
 	api := restored.Client(w.Key).For(t)
-	for _, path := range []string{"/urls", "/members", "/urls/" + code + "/stats", "/stats/breakdown?by=country", "/stats/timeseries?tz=Asia/Kathmandu"} {
+	moment := time.Now().UTC().Format(time.RFC3339) // so that both series end at the same time
+	w.AwaitStatistics()
+	api.AwaitStatistics()
+	for _, path := range []string{"/urls", "/members", "/urls/" + code + "/stats", "/stats/breakdown?by=country", "/stats/timeseries?tz=Asia/Kathmandu&to=" + moment} {
 		want, got := w.Get("/api/v1"+path).Want(http.StatusOK).JSON(), api.Get("/api/v1"+path).Want(http.StatusOK).JSON()
 		for _, moving := range []string{"as_of", "from", "to"} {
 			delete(want, moving)
@@ -152,16 +155,6 @@ func TestARestoreThenAReplayCountsEveryClickOnce(t *testing.T) {
 		"HOPLOG_KAFKA_BROKERS=" + c.KafkaBrokers[0], "HOPLOG_KAFKA_GROUP=" + testenv.Name(),
 	}, Dir: dir})
 	api := restored.Client(w.Key).For(t)
-	replayed := time.Now()
-	testenv.Eventually(t, func() error {
-		var stats struct {
-			AsOf time.Time `json:"as_of"`
-		}
-		api.Get("/api/v1/urls/" + code + "/stats").Decode(&stats)
-		if stats.AsOf.Before(replayed) {
-			return fmt.Errorf("the statistics have reached %v only", stats.AsOf)
-		}
-		return nil
-	})
+	api.AwaitStatistics()
 	awaitStat(t, api, code, "clicks", visits.Load())
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"strconv"
 	"testing"
+	"time"
 
 	"hoplog/internal/link"
 	"hoplog/internal/testenv"
@@ -130,6 +131,21 @@ func (c Caller) Patch(path string, body any, headers ...string) Answer {
 func (c Caller) Delete(path string, headers ...string) Answer {
 	c.t.Helper()
 	return c.Call(http.MethodDelete, path, nil, headers...)
+}
+
+// AwaitStatistics waits until the statistics have every click from before the call.
+func (c Caller) AwaitStatistics() {
+	c.t.Helper()
+	now := time.Now()
+	testenv.Eventually(c.t, func() error {
+		var stats struct {
+			AsOf time.Time `json:"as_of"`
+		}
+		if c.Get("/api/v1/stats").Decode(&stats); stats.AsOf.Before(now) {
+			return fmt.Errorf("the statistics have reached only %v", stats.AsOf)
+		}
+		return nil
+	})
 }
 
 // Answer is a Response whose checks fail the test.

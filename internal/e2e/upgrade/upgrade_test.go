@@ -16,7 +16,7 @@ func TestTheReleasesDataFolderAndBackupOpenWhole(t *testing.T) {
 	c, day := rig.New(t, rig.Options{Bin: released(t), Env: settings}), time.Now()
 	w := fill(t, c)
 	visits := w.follow(c.API)
-	w.settle(c.API)
+	w.api(c.API).AwaitStatistics()
 	answers := w.read(c.API, day)
 	backup := filepath.Join(t.TempDir(), "backup")
 	hoplog(t, c, "backup", backup, "--data", c.API.Dir)
@@ -49,7 +49,7 @@ func TestTheReleasesDataFolderAndBackupOpenWhole(t *testing.T) {
 
 	testenv.Must(t, c.API.Start(t.Context()))
 	api := w.api(c.API)
-	w.settle(c.API)
+	w.api(c.API).AwaitStatistics()
 	w.await(operator, "/urls/unsent/stats", "clicks", 20)
 	w.wantSame("answers", answers, w.read(c.API, day))
 	w.wantSame("visits", visits, w.follow(c.API))
@@ -66,27 +66,12 @@ func TestTheReleasesDataFolderAndBackupOpenWhole(t *testing.T) {
 	c.API.Visitor().For(t).Get("/plain", "Host", "gone.example.test").Want(http.StatusNotFound)
 }
 
-// settle waits until the statistics have every click so far.
-func (w *world) settle(s *rig.Service) {
-	w.t.Helper()
-	now := time.Now()
-	testenv.Eventually(w.t, func() error {
-		var stats struct {
-			AsOf time.Time `json:"as_of"`
-		}
-		if w.api(s).Get(v1 + "/stats").Decode(&stats); stats.AsOf.Before(now) {
-			return fmt.Errorf("the statistics have reached only %v", stats.AsOf)
-		}
-		return nil
-	})
-}
-
 func TestTheReleaseAndTodaysProgramsWorkSideBySide(t *testing.T) {
 	c, day := rig.New(t, rig.Options{Full: true, Bin: released(t), Env: settings}), time.Now()
 	w := fill(t, c)
 	oldAPI, oldRedirector, newRedirector := c.API, c.Redirectors[0], c.Redirectors[1]
 	visits := w.follow(oldRedirector)
-	w.settle(oldAPI)
+	w.api(oldAPI).AwaitStatistics()
 	answers := w.read(oldAPI, day)
 
 	useToday(t, c)
@@ -138,7 +123,7 @@ func TestTheReleaseAndTodaysProgramsWorkSideBySide(t *testing.T) {
 	w.visit(oldRedirector, 8)
 	w.visit(newRedirector, 8)
 	testenv.Must(t, c.Aggregator.Start(t.Context()))
-	w.settle(newAPI)
+	w.api(newAPI).AwaitStatistics()
 	for _, api := range apis {
 		w.await(api, "/urls/plain/stats", "clicks", w.counted)
 		w.await(api, "/urls/plain/stats", "visitors", 4)
