@@ -50,7 +50,7 @@ func (d *dispatcher) dispatch(ctx context.Context) error {
 	rows, _ := d.pool.Query(ctx, `
 		WITH due AS MATERIALIZED (
 			SELECT id FROM webhooks w
-			WHERE enabled AND has_access(workspace_id, NULL) AND busy_until <= now() AND now() >= (
+			WHERE enabled AND has_access(workspace_id, user_id) AND busy_until <= now() AND now() >= (
 				SELECT min(next_attempt_at) FROM webhook_deliveries WHERE webhook_id = w.id AND status = 'pending')
 			ORDER BY busy_until LIMIT $2 FOR NO KEY UPDATE SKIP LOCKED)
 		UPDATE webhooks SET busy_until = now() + $1::interval WHERE id IN (SELECT id FROM due)

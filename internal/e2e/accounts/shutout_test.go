@@ -66,7 +66,7 @@ func newAccess(t *testing.T, c *rig.Cluster, w rig.Workspace, other rig.Client) 
 	hook := a.key.Post(v1+"/webhooks", rig.JSON{"url": receiver.URL, "events": []string{"conversions.recorded"}})
 	a.webhook = fmt.Sprint(v1, "/webhooks/", hook.Want(201).JSON()["id"])
 	for _, caller := range []rig.Caller{a.owner.Caller, a.key} {
-		a.streams = append(a.streams, openStream(t, caller, v1+"/stats/live", nil))
+		a.streams = append(a.streams, openStream(t, caller, v1+"/stats/live", nil)) //nolint:bodyclose // t does
 	}
 	return a
 }
@@ -85,7 +85,7 @@ func (a access) wantStreamsEnded(t *testing.T) {
 	t.Helper()
 	for _, stream := range a.streams {
 		events, err := io.ReadAll(stream.Body)
-		if stream.StatusCode != 200 || err != nil || strings.Contains(string(events), "short_url") {
+		if stream.StatusCode != http.StatusOK || err != nil || strings.Contains(string(events), "short_url") {
 			t.Errorf("a stream with status %d gave %q, %v", stream.StatusCode, events, err)
 		}
 	}

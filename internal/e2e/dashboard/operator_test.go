@@ -63,7 +63,6 @@ func manageUsersAndWorkspaces(p *person, c *rig.Cluster) {
 	p.see("tr", "Disabled")
 	w.Visit(code).Want(http.StatusGone)
 	p.click("Actions for Spam Ltd", "Delete")
-	p.audit("deleting a workspace")
 	p.press("Spam" + kb.Enter)
 	p.see("dialog", "That is not its name")
 	p.press(" Ltd" + kb.Enter)

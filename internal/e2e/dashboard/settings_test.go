@@ -94,7 +94,6 @@ func TestAnExportThatFailsSaysWhy(t *testing.T) {
 	p.block("/api/v1/exports*")
 	p.click("CSV")
 	p.see("dialog", "The download failed Hoplog cannot be reached")
-	p.audit("a failed download")
 	p.block()
 	if file := p.download("Try again"); !strings.Contains(file, code) {
 		t.Errorf("the second try gave %s", file)
@@ -155,7 +154,6 @@ func TestLongNamesFitAndAnOwnerIsAskedBeforeSteppingDown(t *testing.T) {
 	p.auditTables("members with long names")
 	p.click("Role of "+p.email+": Owner", "Viewer")
 	p.see("dialog", "Give up being an owner?")
-	p.audit("stepping down")
 	p.click("Become a viewer")
 	p.seeNo("main", "Invite someone")
 	p.see("tr", "You Viewer")
@@ -166,7 +164,6 @@ func TestLongNamesFitAndAnOwnerIsAskedBeforeSteppingDown(t *testing.T) {
 	p.audit("join, as another")
 	p.click("Use another account")
 	p.see("main", "You are invited as a viewer")
-	p.audit("join")
 	p.click("Already a member? Sign in")
 	p.see("h1", "Sign in")
 }

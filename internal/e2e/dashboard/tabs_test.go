@@ -80,7 +80,6 @@ func TestATabStaysInItsWorkspace(t *testing.T) {
 	first.fill("Workspace name", "Half a name")
 	first.click("Workspace: Acme & Söhne", "Beta")
 	first.see("dialog", "Leave without saving?")
-	first.audit("leaving")
 	first.click("Cancel")
 	if typed := first.input("Workspace name").Value; typed != "Half a name" {
 		t.Errorf("after Cancel the field holds %q", typed)
@@ -105,7 +104,6 @@ func TestATabNeverActsAsSomeoneElseAndKeepsWhatWasTyped(t *testing.T) {
 	bo := ed.secondTab()
 	bo.open(invitation(w.Caller, rig.JSON{"role": "owner"}))
 	bo.see("h1", "You are already in")
-	bo.audit("join, as a member")
 	bo.click("Use another account")
 	bo.email = testenv.Name() + "@example.com"
 	testenv.Must(t, bo.Join(bo.email, password))

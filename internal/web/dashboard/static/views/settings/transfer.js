@@ -132,8 +132,9 @@ function drawReport({ dry_run, created, existing, rejected, columns, notes, reje
 function rejectedRows(rejections) {
   const step = 200;
   /** @param {number} from */
-  const part = (from) => table(["Line", "Why it was rejected"], rejections.slice(from, from + step).map(({ line, place, message }) =>
-    [h("span", null, number(line), place && h("small", null, place)), message.replace(dateOrderHint, dateAdvice)]));
+  const part = (from) => table(["Row", "Why it was rejected"], rejections.slice(from, from + step).map(({ line, place, message }) =>
+    [h("span", null, `Line ${number(line)}`, place && h("small", null, place)),
+      message.replace(dateOrderHint, dateAdvice)]));
   /** @param {number} from */
   const after = (from) => (from + step < rejections.length ? String(from + step) : undefined);
   const list = part(0);
