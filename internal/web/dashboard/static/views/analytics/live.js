@@ -23,8 +23,7 @@ const pause = 2000, patience = 10_000, idleRefresh = 60_000;
 export function liveCard(source, refresh, signal) {
   const { view } = source;
   const title = h("h2", "row"), state = h("p", { class: "muted", role: "status" }), list = h("ol", "feed");
-  const over = view.period.to < daysAgo(0);
-  const today = over && button("Show today", { kind: "small", run: () => showPeriod("today") });
+  const today = button("Show today", { kind: "small", hidden: true, run: () => showPeriod("today") });
   const card = h("section", "card live", h("div", "card-head", title, state, today), list);
   let after = "", refreshDue = 0;
 
@@ -46,7 +45,8 @@ export function liveCard(source, refresh, signal) {
     after = recent.next;
     list.prepend(...recent.items.map(clickRow));
     while (list.children.length > kept) list.lastElementChild?.remove();
-    const delay = delayText(recent);
+    const delay = delayText(recent), over = view.period.to < daysAgo(0);
+    today.hidden = !over;
     if (over) say("Not live", "This period is over. These were its last clicks.");
     else if (delay) say("Not live", delay, true);
     else say("Live", "Clicks appear here as they happen.");
