@@ -47,6 +47,8 @@ func TestDoctor(t *testing.T) {
 			"--kafka-brokers", c.KafkaBrokers[0], "--postgres-replica-urls", c.Engines.ReplicaURL,
 		}, args...)...)
 	}
+	// The services are ready before a new topic's partitions have their leaders.
+	testenv.Eventually(t, func() error { return doctor().Run() })
 	wantPhrases(t, run(t, doctor()), "ok    Postgres", "ok    Replica 1", "ok    Kafka", "ok    Address", "ok    Proxy", "GB free for its data; version 26")
 	wantPhrases(t, run(t, c.Command(t.Context(), "hoplog", "doctor", "--data", rig.Up(t).API.Dir)), "ok    Postgres", "HOPLOG_BASE_URL is not set")
 
