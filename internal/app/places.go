@@ -19,13 +19,13 @@ const (
 
 // addPlaces opens the file that the settings name. Without one it fetches the country database, in the background if
 // that is slow or fails; until then visits have no country.
-func (p *process) addPlaces(ctx context.Context, s GeoSettings) error {
-	p.places = &geo.DB{}
-	if s.GeoDatabase == "off" {
-		return nil
+func (p *process) addPlaces(ctx context.Context, s GeoSettings) (err error) {
+	path := s.GeoDatabase
+	if path == "off" {
+		path = ""
 	}
-	if s.GeoDatabase != "" {
-		return badSetting("geo-database", p.places.Load(s.GeoDatabase))
+	if p.places, err = geo.Open(path); s.GeoDatabase != "" {
+		return badSetting("geo-database", err)
 	}
 	tried, done := context.WithTimeout(ctx, placesPatience)
 	defer done()

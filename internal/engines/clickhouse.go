@@ -52,15 +52,16 @@ func clickHouseLibrary(ctx context.Context, progress io.Writer) (string, error) 
 
 func (s *Set) startClickHouse(ctx context.Context) error {
 	e := s.newEngine("clickhouse", syscall.SIGTERM)
-	patience := stopTimeout
-	if s.opts.ForRedirects {
-		patience = slowStart
+	choosePort := s.state.port
+	if !s.opts.ForRedirects {
+		if err := e.awaitVacant(ctx); err != nil {
+			return err
+		}
+	} else if isLocked(e.home) { // an earlier run's engine is still stopping, and will free its ports
+		choosePort = s.state.samePort
 	}
-	if err := e.awaitVacant(ctx, patience); err != nil && !s.opts.ForRedirects { // otherwise each attempt reports it
-		return err
-	}
-	port, portErr := s.state.port("clickhouse")
-	httpPort, httpErr := s.state.port("clickhouse_http")
+	port, portErr := choosePort("clickhouse")
+	httpPort, httpErr := choosePort("clickhouse_http")
 	if err := errors.Join(portErr, httpErr); err != nil {
 		return err
 	}
@@ -73,7 +74,8 @@ func (s *Set) startClickHouse(ctx context.Context) error {
 	}
 	e.launch = func(home, output *os.File) (*child.Process, error) { return launchClickHouse(library, home, output) }
 	e.ready = func(ctx context.Context) error {
-		return postSQL(ctx, loginURL("http", appName, s.state.ClickHousePassword, httpPort, ""), "CREATE DATABASE IF NOT EXISTS "+appName)
+		url := loginURL("http", appName, s.state.ClickHousePassword, httpPort, "")
+		return postSQL(ctx, url, "CREATE DATABASE IF NOT EXISTS "+appName)
 	}
 	s.ClickHouse = e
 	s.ClickHouseURL, s.BI = s.state.clickHouseLogins(port, httpPort)
@@ -158,7 +160,8 @@ func postSQL(ctx context.Context, url, sql string) error {
 	case err != nil || res.StatusCode == http.StatusOK:
 		return err
 	case res.StatusCode == http.StatusUnauthorized || res.StatusCode == http.StatusForbidden:
-		return fmt.Errorf("%w; look for a file in users.d that changes the user %s: %s", errRefused, appName, bytes.TrimSpace(body))
+		return fmt.Errorf("%w; look for a file in users.d that changes the user %s: %s",
+			errRefused, appName, bytes.TrimSpace(body))
 	}
 	return fmt.Errorf("%s: %s", res.Status, bytes.TrimSpace(body))
 }

@@ -86,5 +86,6 @@ func (c cluster) run(ctx context.Context, input, program string, args ...string)
 // setPassword changes the application's password while the server is stopped, which needs no login.
 func (c cluster) setPassword(ctx context.Context, password string) error {
 	return c.run(ctx, fmt.Sprintf("ALTER ROLE %s PASSWORD '%s'\n", appName, password),
-		"postgres", "--single", "-D", c.path("data"), "-c", "exit_on_error=on", "-c", "log_min_error_statement=panic", "postgres")
+		"postgres", "--single", "-D", c.path("data"),
+		"-c", "exit_on_error=on", "-c", "log_min_error_statement=panic", "postgres")
 }

@@ -135,6 +135,16 @@ func TestTheDataFolderIsPrivateAndHasOneUser(t *testing.T) {
 func TestAFailedStartShowsWhatTheEngineSaid(t *testing.T) {
 	opts := engines.Options{Dir: t.TempDir(), Postgres: true}
 	start(t, opts).Stop()
+	state := filepath.Join(opts.Dir, "engines.json")
+	for _, wrong := range []string{`{"version": 1, "postgres_password": "another folder's"}`, `{"vers`} {
+		testenv.Must(t, os.WriteFile(state, []byte(wrong), 0o600))
+		if _, err := engines.Start(t.Context(), opts); err == nil || !strings.Contains(err.Error(), "delete it to get new") {
+			t.Errorf("with %s in engines.json: %v", wrong, err)
+		}
+	}
+	testenv.Must(t, os.Remove(state))
+	start(t, opts).Stop()
+
 	testenv.Must(t, os.WriteFile(filepath.Join(opts.Dir, "postgres", "data", "postgresql.conf"), []byte("no_such_setting = 1\n"), 0o600))
 	if _, err := engines.Start(t.Context(), opts); err == nil || !strings.Contains(err.Error(), "no_such_setting") {
 		t.Errorf("got %v", err)

@@ -80,7 +80,7 @@ func (s *Set) startKafka(ctx context.Context) error {
 		return err
 	}
 	e := s.newEngine("kafka", syscall.SIGTERM)
-	if err := e.awaitVacant(ctx, stopTimeout); err != nil {
+	if err := e.awaitVacant(ctx); err != nil {
 		return err
 	}
 	port, portErr := s.state.port("kafka")

@@ -70,7 +70,7 @@ func (s *Set) StartReplica(ctx context.Context) (err error) {
 // startCluster starts a Postgres server. If it has no data yet, create makes the data in the subfolder target.
 func (s *Set) startCluster(ctx context.Context, name string, create func(c cluster, target string) error) (*Engine, string, error) {
 	e := s.newEngine(name, syscall.SIGINT) // "fast shutdown"
-	if err := e.awaitVacant(ctx, stopTimeout); err != nil {
+	if err := e.awaitVacant(ctx); err != nil {
 		return nil, "", err
 	}
 	c, err := openCluster(e.home)
@@ -117,7 +117,8 @@ func (s *state) postgresURL(port int, database string) string {
 func ensureDatabase(ctx context.Context, url string) error {
 	conn, err := pgx.Connect(ctx, url)
 	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && strings.HasPrefix(refusal.Code, "28") { // authorization
-		return fmt.Errorf("%w; if %s is not this folder's own, delete it to get new passwords: %w", errRefused, stateFile, err)
+		return fmt.Errorf("%w; if %s is not this folder's own, delete it to get new passwords: %w",
+			errRefused, stateFile, err)
 	}
 	if err != nil {
 		return err

@@ -93,6 +93,17 @@ func (s *state) port(name string) (int, error) {
 	return port, nil
 }
 
+// samePort is port for an engine that may itself be holding the remembered one.
+func (s *state) samePort(name string) (int, error) {
+	s.mu.Lock()
+	port := s.Ports[name]
+	s.mu.Unlock()
+	if port != 0 {
+		return port, nil
+	}
+	return s.port(name)
+}
+
 // save replaces the file in one step and syncs it: without the passwords the data is out of reach.
 func (s *state) save() error {
 	f, err := os.OpenFile(s.path+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)

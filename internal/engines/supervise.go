@@ -57,8 +57,8 @@ func (s *Set) newEngine(name string, stopSignal syscall.Signal) *Engine {
 }
 
 // awaitVacant waits until no process of an earlier run is left in the engine's folder, and so none holds its ports.
-func (e *Engine) awaitVacant(ctx context.Context, patience time.Duration) error {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+func (e *Engine) awaitVacant(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, stopTimeout)
 	defer cancel()
 	home, err := awaitLock(ctx, e.home)
 	if err != nil {

@@ -5,9 +5,10 @@
 INSERT INTO secrets (name, value)
 VALUES ('visitor', sha256(uuid_send(gen_random_uuid()) || uuid_send(gen_random_uuid())))
 ON CONFLICT (name) DO NOTHING;
-INSERT INTO secrets (name, value) SELECT 'visitor-id', sha256(value || 'visitor-id') FROM secrets WHERE name = 'visitor';
+INSERT INTO secrets (name, value)
+SELECT 'visitor-id', sha256(value || 'visitor-id') FROM secrets WHERE name = 'visitor';
 
--- Every installation numbers its workspaces and links from 1. Clicks and the ClickHouse database carry this id, so
+-- Every installation numbers its workspaces from 1. Clicks and the ClickHouse database carry this id, so
 -- that those of another installation are not taken for this one's.
 CREATE TABLE identity (
     single     boolean PRIMARY KEY DEFAULT true CHECK (single),

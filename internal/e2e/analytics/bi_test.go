@@ -147,8 +147,8 @@ func TestTheManualsLoginSeesOneWorkspace(t *testing.T) {
 		same(t, view, count(t, acme, "SELECT count() FROM "+view), 1)
 		// A condition that ran on others' rows would give them away by failing.
 		same(t, view, count(t, acme, "SELECT count() FROM "+view+" WHERE NOT throwIf(workspace_id != ?)", w.ID), 1)
-		same(t, view, count(t, acme, fmt.Sprintf(
-			"SELECT count(DISTINCT workspace_id) FROM %s SETTINGS additional_table_filters = {'%[1]s': 'NOT throwIf(workspace_id != %d)'}", view, w.ID)), 1)
+		same(t, view, count(t, acme, fmt.Sprintf(`SELECT count(DISTINCT workspace_id) FROM %s
+			SETTINGS additional_table_filters = {'%[1]s': 'NOT throwIf(workspace_id != %d)'}`, view, w.ID)), 1)
 		if n := count(t, operator, "SELECT count() FROM "+view); n < 2 {
 			t.Errorf("the operator sees %d rows of %s", n, view)
 		}

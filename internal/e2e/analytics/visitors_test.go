@@ -78,7 +78,8 @@ func TestABILoginCannotGetAtWhatIsBeneathTheViews(t *testing.T) {
 		}
 		// A condition that reached a table beneath would tell, bit by bit, what the table holds.
 		for _, table := range []string{"visitor_key", "clicks", "conversions", "links", "bi_requests"} {
-			sql := fmt.Sprintf(`SELECT count() FROM %s SETTINGS additional_table_filters = {'hoplog.%s': 'rand() < 0'}`, view, table)
+			sql := fmt.Sprintf(`SELECT count() FROM %s
+				SETTINGS additional_table_filters = {'hoplog.%s': 'rand() < 0'}`, view, table)
 			if table != view && count(t, bi, sql) == 0 {
 				t.Errorf("a reader of %s can put a condition on %s", view, table)
 			}

@@ -105,6 +105,15 @@ func TestRedirectsStartWhateverElseIsBroken(t *testing.T) {
 	testenv.Must(t, os.Remove(u.path("clickhouse/users.d/typo.xml")))
 	u.awaitClicks()
 
+	t.Log("a file of users that locks Hoplog out")
+	u.restart(func() {
+		u.write("clickhouse/users.d/lock.xml", "<clickhouse><users><hoplog><password_sha256_hex>"+
+			strings.Repeat("0", 64)+"</password_sha256_hex></hoplog></users></clickhouse>")
+	})
+	u.awaitLog("engine does not start", "a file in users.d")
+	testenv.Must(t, os.Remove(u.path("clickhouse/users.d/lock.xml")))
+	u.awaitClicks()
+
 	t.Log("a torn metadata file")
 	const metadata = "clickhouse/data/metadata/hoplog.sql"
 	whole := read(t, u.path(metadata))

@@ -60,7 +60,8 @@ func TestRetentionReachesTheWebhookLogAndWhatWasSetAside(t *testing.T) {
 	sweep(7, "2", "4", "6")
 	sweep(2, "2", "6")
 	var aside string
-	testenv.Must(t, pool.QueryRow(ctx, `SELECT string_agg(encode(digest, 'escape'), ' ') FROM unreadable_records`).Scan(&aside))
+	testenv.Must(t, pool.QueryRow(ctx,
+		`SELECT string_agg(encode(digest, 'escape'), ' ') FROM unreadable_records`).Scan(&aside))
 	if aside != "new" {
 		t.Errorf("the unreadable records are %q", aside)
 	}

@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"net/netip"
 	"testing"
+	"time"
 
 	"hoplog/internal/click"
 	"hoplog/internal/e2e/rig"
@@ -28,6 +29,7 @@ func noise(n int) string {
 // visitWith makes e a visit to link 1 with a query of the visitor's.
 func visitWith(e *click.Event, query string) {
 	e.Link, e.UTM, e.VisitorUTM = 1, query+"&"+ownUTM, len(query)+1
+	e.Time = time.Date(2100, 1, 1, 12, 0, 0, 0, time.UTC).UnixMilli() // quotas begin anew at midnight
 }
 
 func (in *Ingester) send(t *testing.T, c chunk.Chunk) {
@@ -60,7 +62,8 @@ func (in *Ingester) flood(t *testing.T, clicks int, oneNetwork bool) (bytes uint
 	}
 	testenv.Must(t, in.house.Exec(t.Context(), `OPTIMIZE TABLE clicks FINAL`))
 	in.wantClicks(t, uint64(clicks))
-	bytes = in.number(t, `SELECT sum(bytes_on_disk) FROM system.parts WHERE database = currentDatabase() AND table = 'clicks' AND active`)
+	bytes = in.number(t, `SELECT sum(bytes_on_disk) FROM system.parts
+		WHERE database = currentDatabase() AND table = 'clicks' AND active`)
 	t.Logf("%d clicks cost %d bytes each", clicks, bytes/uint64(clicks))
 	return bytes / uint64(clicks)
 }
@@ -92,16 +95,18 @@ func TestAFloodOfRandomValuesIsCountedButNotStored(t *testing.T) {
 				}
 			}
 
-			real := "real-" + noise(250) // too long for what a flood leaves of a quota
+			name := "real-" + noise(250) // too long for what a flood leaves of a quota
 			in.send(t, streamOf(10, func(_ int, e *click.Event) {
-				visitWith(e, "utm_source="+real+"&utm_medium="+real+"&utm_campaign="+real)
-				e.Referrer = real
+				visitWith(e, "utm_source="+name+"&utm_medium="+name+"&utm_campaign="+name)
+				e.Referrer = name
 			}))
-			in.send(t, streamOf(10, func(_ int, e *click.Event) { visitWith(e, "utm_source="+noise(255)+"&utm_medium="+noise(255)) }))
+			in.send(t, streamOf(10, func(_ int, e *click.Event) {
+				visitWith(e, "utm_source="+noise(255)+"&utm_medium="+noise(255))
+			}))
 			for condition, want := range map[string]uint64{
 				`utm_campaign LIKE 'real-%' AND referrer LIKE 'real-%'`: flood.realKept,
-				`utm_campaign = 'own'`:                                  10,
-				`utm_term = 'own'`:                                      20,
+				`utm_campaign = 'own'`: 10,
+				`utm_term = 'own'`:     20,
 			} {
 				if got := in.number(t, `SELECT count() FROM clicks WHERE `+condition); got != want {
 					t.Errorf("%d clicks have %s, want %d", got, condition, want)

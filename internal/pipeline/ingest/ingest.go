@@ -37,7 +37,7 @@ const (
 	postgresTimeout = 15 * time.Second
 )
 
-var errForeign = errors.New("its clicks were recorded for another installation, which has a different Postgres database")
+var errForeign = errors.New("its clicks were recorded for another installation, with a different Postgres database")
 
 // Ingester is safe for concurrent use, and any number of them may work on the same databases.
 type Ingester struct {
@@ -63,7 +63,7 @@ func New(
 		pool: pool, house: house, enricher: enricher, log: log, patience: 20 * time.Second, batchSize: batchSize,
 		clicks:     counter("hoplog_clicks_ingested_total", "Clicks written to ClickHouse."),
 		repeats:    counter("hoplog_chunks_repeated_total", "Chunks that arrived again, in whole or part, and were not counted again."),
-		unreadable: counter("hoplog_records_set_aside_total", "Unreadable or foreign records; see the table unreadable_records."),
+		unreadable: counter("hoplog_records_set_aside_total", "Unreadable or foreign records; see unreadable_records."),
 	}
 }
 

@@ -47,7 +47,8 @@ func (in *Ingester) take(ctx context.Context, pieces []piece) (b batch, repeats 
 		}
 		writes.Queue(`
 			WITH next AS (
-				UPDATE last_batch SET id = greatest(id + 1, extract(epoch FROM now()) * 1e6), clicks = clicks + $3::int RETURNING id)
+				UPDATE last_batch SET id = greatest(id + 1, extract(epoch FROM now()) * 1e6), clicks = clicks + $3::int
+				RETURNING id)
 			INSERT INTO click_batches (id, records, oldest_click, clicks) SELECT id, $1, $2, $3 FROM next RETURNING id`,
 			records, b.oldest(), b.clicks()).
 			QueryRow(func(row pgx.Row) error { return row.Scan(&b.id) })

@@ -22,7 +22,8 @@ func (in *Ingester) inPostgres(t *testing.T, sql string) {
 // loseRows leaves the tokens of the rows behind, as a kill of ClickHouse can.
 func (in *Ingester) loseRows(t *testing.T, condition string) {
 	t.Helper()
-	testenv.Must(t, in.house.Exec(t.Context(), `ALTER TABLE clicks DELETE WHERE `+condition+` SETTINGS mutations_sync = 1`))
+	testenv.Must(t, in.house.Exec(t.Context(),
+		`ALTER TABLE clicks DELETE WHERE `+condition+` SETTINGS mutations_sync = 1`))
 }
 
 func TestABatchOfTwoMonthsIsCountedOnceWhateverACrashKeptOfIt(t *testing.T) {
@@ -68,7 +69,8 @@ func TestAsOfWaitsForAnAbandonedBatch(t *testing.T) {
 		return at.UnixMilli()
 	}
 	in.crashAfterTaking(t, c)
-	in.inPostgres(t, `UPDATE watermark SET as_of = now() + '1 minute'; UPDATE click_batches SET taken_at = now() - interval '1 minute'`)
+	in.inPostgres(t, `UPDATE watermark SET as_of = now() + '1 minute';
+		UPDATE click_batches SET taken_at = now() - interval '1 minute'`)
 	if asOf() > c.First().Time {
 		t.Error("as_of has passed clicks that are not in ClickHouse")
 	}

@@ -50,7 +50,9 @@ func TestADatabaseServesOnlyItsOwnInstallation(t *testing.T) {
 	}
 
 	t.Log("a database of the first release has no owner")
-	for _, statement := range []string{`DROP VIEW owner`, `DROP TABLE visitor_key`, `DELETE FROM migrations WHERE version > 3`} {
+	for _, statement := range []string{
+		`DROP VIEW owner`, `DROP TABLE visitor_key`, `DELETE FROM migrations WHERE version > 3`,
+	} {
 		testenv.Must(t, db.Exec(ctx, statement))
 	}
 	want("a new Postgres", db.Migrate(ctx, other), clickhouse.ErrForeign)

@@ -1,6 +1,6 @@
-// Package identity tells one installation of Hoplog from another. Every installation numbers its workspaces and links
-// from 1, so a click means something only beside the Postgres database that it was recorded for. A restored backup
-// has the identity of its original.
+// Package identity tells one installation of Hoplog from another. Every installation numbers its workspaces from 1, so
+// a click means something only beside the Postgres database that it was recorded for. A restored backup has the
+// identity of its original.
 package identity
 
 import (

@@ -31,7 +31,9 @@ func (t *Topic) LimitRetention(ctx context.Context, age time.Duration) error {
 	altered, err := t.client.IncrementalAlterConfigs(ctx, &kafkago.IncrementalAlterConfigsRequest{
 		Resources: []kafkago.IncrementalAlterConfigsRequestResource{{
 			ResourceType: kafkago.ResourceTypeTopic, ResourceName: t.config.Topic,
-			Configs: []kafkago.IncrementalAlterConfigsRequestConfig{set("retention.ms", age), set("segment.ms", maxSegmentAge)},
+			Configs: []kafkago.IncrementalAlterConfigsRequestConfig{
+				set("retention.ms", age), set("segment.ms", maxSegmentAge),
+			},
 		}},
 	})
 	if err == nil {
