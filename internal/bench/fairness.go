@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -10,19 +11,17 @@ import (
 	"sync"
 	"time"
 
-	"github.com/prometheus/procfs"
-
 	"hoplog/internal/e2e/rig"
 	"hoplog/internal/platform/background"
 )
 
 type fairness struct {
-	Duration time.Duration `default:"60s" help:"Of the measurement under load."`
+	Duration time.Duration `default:"20s" help:"Of each row."`
 	Webhooks int           `default:"20" help:"How many webhooks the heavy workspace has."`
-	Only     []string      `help:"Names of the loads to apply. All by default."`
+	Only     []string      `help:"The rows to measure, such as edits or everything. All by default."`
 }
 
-// Run measures one workspace, first alone and then while another does its worst.
+// Run measures one workspace, while another sends each kind of costly request, and then all of them at once.
 func (s *fairness) Run(ctx context.Context) error {
 	receiver := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 		_, _ = io.Copy(io.Discard, r.Body)
@@ -38,52 +37,53 @@ func (s *fairness) Run(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		loads = slices.DeleteFunc(loads, func(l *heavyLoad) bool { return s.Only != nil && !slices.Contains(s.Only, l.name) })
-		alone, err := bystander.measure(ctx, min(s.Duration, 5*time.Second))
-		if err != nil {
-			return err
-		}
-
-		progress("Measuring under load")
-		loading, stop := context.WithCancel(ctx)
-		var clients sync.WaitGroup
-		for _, l := range loads {
-			for range l.clients {
-				clients.Go(func() { l.repeat(loading) })
+		report := newTable("One workspace beside a heavy one; the targets are a create p99 under 250 ms, and no failures",
+			"the heavy one sends", "create p50 ms", "p99 ms", "redirect p99 ms", "failed creates", "redirects", "imports",
+			"exports", "hoplog peak MB", "the heavy one's answers")
+		turn := func(name string, loads ...*heavyLoad) error {
+			if s.Only != nil && !slices.Contains(s.Only, name) {
+				return nil
 			}
-		}
-		beside, err := bystander.measure(ctx, s.Duration)
-		stop()
-		clients.Wait()
-		if err != nil {
+			progress("Measuring beside %s", name)
+			row, err := bystander.measureBeside(ctx, loads, s.Duration)
+			report.row("%s\t%s", name, row)
 			return err
 		}
-		return reportFairness(c, loads, alone, beside)
+		err = turn("nothing")
+		for i := 0; i < len(loads) && err == nil; i++ {
+			err = turn(loads[i].name, loads[i])
+		}
+		if err == nil {
+			err = turn("everything", loads...)
+		}
+		return cmp.Or(err, report.Flush())
 	})
 }
 
-func reportFairness(c *rig.Cluster, loads []*heavyLoad, alone, beside string) error {
-	process, err := procfs.NewProc(c.API.Pid())
-	if err != nil {
-		return err
+// measureBeside returns a row of the report.
+func (b *bystander) measureBeside(ctx context.Context, loads []*heavyLoad, duration time.Duration) (string, error) {
+	processesOf(b.cluster).settle(ctx)
+	if err := b.cluster.API.ResetPeakMemory(); err != nil {
+		return "", err
 	}
-	status, err := process.NewStatus()
-	if err != nil {
-		return err
-	}
-	heavy := newTable(fmt.Sprintf("The heavy workspace; hoplog peaked at %d MB", status.VmHWM/1e6),
-		"", "clients", "answers by status (0 is none)")
+	loading, stop := context.WithCancel(ctx)
+	var (
+		clients sync.WaitGroup
+		answers statusCounts
+	)
 	for _, l := range loads {
-		heavy.row("%s\t%d\t%v", l.name, l.clients, l.statuses)
+		for range l.clients {
+			clients.Go(func() { l.repeat(loading, &answers) })
+		}
 	}
-	if err := heavy.Flush(); err != nil {
-		return err
+	row, err := b.measure(ctx, duration)
+	stop()
+	clients.Wait()
+	if err != nil {
+		return "", err
 	}
-	other := newTable("The other workspace; the targets are a p99 under 250 ms, and no failures",
-		"", "create p50 ms", "p99 ms", "redirect p99 ms", "failed creates", "redirects", "imports", "exports")
-	other.row("alone\t%s", alone)
-	other.row("beside the heavy one\t%s", beside)
-	return other.Flush()
+	peak, err := b.cluster.API.PeakMemory()
+	return fmt.Sprintf("%s\t%d\t%v", row, peak/1e6, answers.counts), err
 }
 
 // bystander is a workspace in ordinary use.
@@ -116,7 +116,7 @@ func (f *failures) count(err error) error {
 
 func (f failures) String() string { return fmt.Sprintf("%d of %d", f.failed, f.all) }
 
-// measure returns a row of the report. A creator and a visitor each send a request every 10 ms, and there is an import
+// measure returns the figures of the bystander. A creator and a visitor each send a request every 10 ms, and there is an import
 // and an export of links and of clicks every second.
 func (b *bystander) measure(ctx context.Context, duration time.Duration) (string, error) {
 	var creates, visits, imports, exports failures

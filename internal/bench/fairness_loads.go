@@ -25,19 +25,35 @@ type heavyLoad struct {
 	method, path string
 	body         func(n int) []byte // of the nth request; nil for none
 	header       http.Header
+	sent         atomic.Int64
+}
 
-	sent     atomic.Int64
-	mu       sync.Mutex
-	statuses map[int]int
+// statusCounts counts answers by status. The status 0 is a request that got none.
+type statusCounts struct {
+	mu     sync.Mutex
+	counts map[int]int
+}
+
+func (s *statusCounts) add(status int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.counts == nil {
+		s.counts = map[int]int{}
+	}
+	s.counts[status]++
 }
 
 var heavyTransport = &http.Transport{MaxIdleConnsPerHost: 1000}
 
 // repeat sends requests until ctx ends. It pauses after a refusal, so that the clients do not take the CPU that is
 // being measured.
-func (l *heavyLoad) repeat(ctx context.Context) {
+func (l *heavyLoad) repeat(ctx context.Context, answers *statusCounts) {
 	for ctx.Err() == nil {
-		if status := l.send(ctx); status == 0 || status >= http.StatusBadRequest {
+		status := l.send(ctx)
+		if status != 0 || ctx.Err() == nil {
+			answers.add(status)
+		}
+		if status == 0 || status >= http.StatusBadRequest {
 			background.Sleep(ctx, 250*time.Millisecond)
 		}
 	}
@@ -58,11 +74,6 @@ func (l *heavyLoad) send(ctx context.Context) (status int) {
 		status = response.StatusCode
 		_, _ = io.Copy(io.Discard, response.Body)
 		_ = response.Body.Close()
-	}
-	if status != 0 || ctx.Err() == nil {
-		l.mu.Lock()
-		defer l.mu.Unlock()
-		l.statuses[status]++
 	}
 	return status
 }
@@ -102,7 +113,6 @@ func heavyLoads(ctx context.Context, c *rig.Cluster, receiver string, webhooks i
 		method, path, _ := strings.Cut(route, " ")
 		return &heavyLoad{
 			name: name, clients: clients, method: method, path: api.URL + "/api/v1" + path, body: body, header: header,
-			statuses: map[int]int{},
 		}
 	}
 	always := func(body []byte) func(int) []byte { return func(int) []byte { return body } }

@@ -10,7 +10,6 @@ import (
 	"os/exec"
 	"testing"
 
-	"github.com/prometheus/procfs"
 	"golang.org/x/sys/unix"
 
 	"hoplog/internal/e2e/rig"
@@ -56,8 +55,7 @@ func capped(t *testing.T) *rig.Cluster {
 	t.Helper()
 	c := plain(t)
 	logged := len(c.API.Log())
-	const resetPeak = "5"
-	testenv.Must(t, os.WriteFile(fmt.Sprintf("/proc/%d/clear_refs", c.API.Pid()), []byte(resetPeak), 0))
+	testenv.Must(t, c.API.ResetPeakMemory())
 	t.Cleanup(func() {
 		if t.Failed() {
 			t.Logf("hoplog printed:\n%.6000s", c.API.Log()[logged:])
@@ -72,9 +70,7 @@ func capped(t *testing.T) *rig.Cluster {
 
 func peakMemory(t *testing.T, c *rig.Cluster) uint64 {
 	t.Helper()
-	process, err := procfs.NewProc(c.API.Pid())
+	peak, err := c.API.PeakMemory()
 	testenv.Must(t, err)
-	status, err := process.NewStatus()
-	testenv.Must(t, err)
-	return status.VmHWM
+	return peak
 }
