@@ -37,9 +37,9 @@ func (s *fairness) Run(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		report := newTable("One workspace beside a heavy one; the targets are a create p99 under 250 ms, and no failures",
-			"the heavy one sends", "create p50 ms", "p99 ms", "redirect p99 ms", "failed creates", "redirects", "imports",
-			"exports", "hoplog peak MB", "the heavy one's answers")
+		report := newTable("One workspace beside a heavy one (targets: create p99 under 250 ms, no failures)",
+			"the heavy one sends", "create p50 ms", "p99 ms", "redirect p99 ms", "failed creates", "redirects",
+			"imports", "exports", "hoplog peak MB", "the heavy one's answers")
 		turn := func(name string, loads ...*heavyLoad) error {
 			if s.Only != nil && !slices.Contains(s.Only, name) {
 				return nil
@@ -116,8 +116,8 @@ func (f *failures) count(err error) error {
 
 func (f failures) String() string { return fmt.Sprintf("%d of %d", f.failed, f.all) }
 
-// measure returns the figures of the bystander. A creator and a visitor each send a request every 10 ms, and there is an import
-// and an export of links and of clicks every second.
+// measure returns the figures of the bystander. A creator and a visitor each send a request every 10 ms, and there is
+// an import and an export of links and of clicks every second.
 func (b *bystander) measure(ctx context.Context, duration time.Duration) (string, error) {
 	var creates, visits, imports, exports failures
 	create := func() error {
@@ -146,5 +146,6 @@ func (b *bystander) measure(ctx context.Context, duration time.Duration) (string
 		return "", err
 	}
 	return fmt.Sprintf("%.1f\t%.1f\t%.1f\t%s\t%s\t%s\t%s", milliseconds(median(times[0])),
-		milliseconds(quantile(times[0], 0.99)), milliseconds(quantile(times[1], 0.99)), creates, visits, imports, exports), nil
+		milliseconds(quantile(times[0], 0.99)), milliseconds(quantile(times[1], 0.99)),
+		creates, visits, imports, exports), nil
 }

@@ -83,9 +83,14 @@ func TestOneWorkspaceCannotHoldAllImportsExportsOrStreams(t *testing.T) {
 			}
 		}
 	}
+	heavy.Post(v1+"/imports", strings.Repeat("example.com\n", 1<<20)).Want(429) // and not a reset connection
 	other.Post(v1+"/imports", "url\nexample.com").Want(200)
-	other.Get(v1 + "/exports").Want(200)
-	other.Get(v1 + "/stats/clicks").Want(200)
+	other.Patch(v1+"/workspace", rig.JSON{"name": "Acme"}).Want(200)
+	for path, want := range map[string]string{"/exports": "acme-links-", "/stats/clicks": "acme-clicks-"} {
+		if got := other.Get(v1 + path).Want(200).Header.Get("Content-Disposition"); !strings.Contains(got, want) {
+			t.Errorf("%s is saved as %s", path, got)
+		}
+	}
 	if live := open(t, other.Client, v1+"/stats/live"); live.StatusCode != http.StatusOK {
 		t.Errorf("the other workspace's stream got %s", live.Status)
 	}
@@ -174,6 +179,10 @@ func TestPagesOfLargeLinksAreShortAndMissNone(t *testing.T) {
 	if report := w.Post(v1+"/imports", export).Want(200).JSON(); report["existing"] != float64(links) {
 		t.Errorf("importing the export again gave %.500v", report)
 	}
+	short := "code,url\n" + strings.Join(codes, ",example.com\n") + ",example.com"
+	if report := w.Post(v1+"/imports", short).Want(200).JSON(); report["existing"] != float64(links) {
+		t.Errorf("importing short rows for the same links gave %.500v", report)
+	}
 }
 
 func TestAnExportThatFailsHalfwayDoesNotLookComplete(t *testing.T) {
@@ -181,7 +190,8 @@ func TestAnExportThatFailsHalfwayDoesNotLookComplete(t *testing.T) {
 	w := c.Workspace(t)
 	oldest := w.Create(rig.JSON{"url": "example.com", "disabled": true})
 	createLinks(w, 4, largeLink("x"))
-	_, err := c.Pool.Exec(t.Context(), `UPDATE links SET options = '{"of_a_later_release": 1}' WHERE codes[1] = $1`, oldest)
+	_, err := c.Pool.Exec(t.Context(),
+		`UPDATE links SET options = '{"of_a_later_release": 1}' WHERE codes[1] = $1`, oldest)
 	testenv.Must(t, err)
 
 	response := open(t, w.Client, v1+"/exports?format=ndjson")

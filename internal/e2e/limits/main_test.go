@@ -44,7 +44,8 @@ var plain = testenv.Shared(func() (*rig.Cluster, func() error, error) {
 	}
 	stop := func() error { return errors.Join(c.Close(), os.RemoveAll(bin)) }
 	// The engines have started, so the cap is Hoplog's alone.
-	if err := unix.Prlimit(c.API.Pid(), unix.RLIMIT_DATA, &unix.Rlimit{Cur: memoryCap, Max: memoryCap}, nil); err != nil {
+	limit := unix.Rlimit{Cur: memoryCap, Max: memoryCap}
+	if err := unix.Prlimit(c.API.Pid(), unix.RLIMIT_DATA, &limit, nil); err != nil {
 		return nil, nil, errors.Join(err, stop())
 	}
 	return c, stop, nil

@@ -151,7 +151,7 @@ func (r request) sendUnusualParameters(tried map[string]bool) {
 		case s.is("integer") || (s.Items != nil && s.Items.is("integer")):
 			values = extremeNumbers
 		case p.Name == "cursor":
-			values = append(values, "7fffffffffffffff_1", "-7fffffffffffffff_1", "18446744073709551615.18446744073709551615")
+			values = append(values, "7fffffffffffffff_1", "-7fffffffffffffff_1", "1.18446744073709551615")
 		case p.In == "header":
 			values = values[1:] // HTTP forbids the first
 		case p.In == "query" && tried[key]:

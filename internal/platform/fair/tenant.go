@@ -37,8 +37,8 @@ func TenantOf(ctx context.Context) Tenant {
 func Admit(ctx context.Context, slots *Semaphore[Tenant], what string) (release func(), err error) {
 	release, ok := slots.TryAcquire(TenantOf(ctx))
 	if !ok {
-		refusal := fault.New(fault.TooMany, "too many %s are running: a workspace may have %d at once, and the server %d; "+
-			"try again shortly", what, slots.perKey, slots.size)
+		refusal := fault.New(fault.TooMany, "too many %s are running: a workspace may have %d at once, "+
+			"and the server %d; try again shortly", what, slots.perKey, slots.size)
 		refusal.RetryAfter = 10 * time.Second
 		return nil, refusal
 	}

@@ -61,7 +61,7 @@ func Weigh(data []byte) (weight int, err error) {
 		}
 	}
 	if weight > MaxWeight {
-		return 0, fault.New(fault.TooLarge, "the JSON holds too much: it would take over %d MB to read", MaxWeight>>20)
+		return 0, fault.New(fault.Invalid, "the JSON holds too much: it would take over %d MB to read", MaxWeight>>20)
 	}
 	return weight, nil
 }

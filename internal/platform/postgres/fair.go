@@ -25,7 +25,9 @@ func newFairPool(connections int) *fairPool {
 	return &fairPool{slots: fair.New[fair.Tenant](max(connections*3/4, 1), max(connections/4, 1))}
 }
 
-func (f *fairPool) TraceAcquireStart(ctx context.Context, _ *pgxpool.Pool, _ pgxpool.TraceAcquireStartData) context.Context {
+func (f *fairPool) TraceAcquireStart(
+	ctx context.Context, _ *pgxpool.Pool, _ pgxpool.TraceAcquireStartData,
+) context.Context {
 	tenant := fair.TenantOf(ctx)
 	if tenant == (fair.Tenant{}) {
 		return ctx

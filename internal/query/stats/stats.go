@@ -27,7 +27,8 @@ const (
 	queryTime   = 20 * time.Second
 	queryMemory = 1 << 30
 	// Further queries wait their turn, and further exports and followers are refused. The remaining connections are the
-	// ingest's. A workspace's members and the readers of its shares are two tenants, who together cannot fill the queries.
+	// ingest's. A workspace's members and the readers of its shares are two tenants, who must not be able to take all
+	// the queries between them.
 	maxQueries, tenantQueries     = 8, 3
 	maxExports, tenantExports     = 8, 2
 	maxFollowers, tenantFollowers = 200, 50

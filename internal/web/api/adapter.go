@@ -52,6 +52,9 @@ func (d *adapter) Handle(op *huma.Operation, handle func(huma.Context)) {
 		call := &call{Context: ctx, op: op, address: address, http: c, release: func() {}}
 		defer func() { call.release() }()
 		handle(&exchange{call: call, c: c})
+		if c.Response().StatusCode() >= http.StatusBadRequest {
+			call.discardBody()
+		}
 		call.send()
 		d.api.durations.WithLabelValues(op.OperationID, strconv.Itoa(c.Response().StatusCode())).
 			Observe(time.Since(c.Context().Time()).Seconds())

@@ -44,7 +44,6 @@ func (a *api) admitTenant(c *call, tenant fair.Tenant) error {
 	defer cancel()
 	release, err := a.lanes[laneOf(c.op)].AcquireN(ctx, tenant, c.slots())
 	if err != nil {
-		c.discardBody()
 		refusal := fault.New(fault.TooMany, "too many requests are in progress; send fewer at once")
 		refusal.RetryAfter = time.Second
 		return refusal

@@ -167,7 +167,7 @@ func register[I, O any](a *api, access account.Role, op huma.Operation, handle f
 		if err != nil {
 			problem := server.ProblemFor(err, a.Log)
 			problem.SetHeaders(c.http)
-			c.http.Response().Header.Del(fiber.HeaderContentDisposition) // or a browser would save the problem as the file
+			c.http.Response().Header.Del(fiber.HeaderContentDisposition) // a problem is not the file to save
 			return nil, problem
 		}
 		return out, nil

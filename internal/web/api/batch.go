@@ -65,16 +65,19 @@ func batchOperation[T any](a *api, id, method, summary string) huma.Operation {
 		OperationID: id, Method: method, Path: "/urls:batch", Tags: linkTag, Summary: summary,
 		Description: "Up to 1,000 items and 16 MB. An item that fails does not stop the others. Items for which the " +
 			"answer has no room are not carried out, and have the status 413: send them again.",
-		RequestBody:  &huma.RequestBody{Required: true, Content: content(reflect.TypeFor[batch[T]]())},
-		Responses:    map[string]*huma.Response{"200": {Description: "OK", Content: content(reflect.TypeFor[batchResults]())}},
+		RequestBody: &huma.RequestBody{Required: true, Content: content(reflect.TypeFor[batch[T]]())},
+		Responses: map[string]*huma.Response{
+			"200": {Description: "OK", Content: content(reflect.TypeFor[batchResults]())},
+		},
 		MaxBodyBytes: maxBatchBytes, SkipValidateBody: true, Metadata: map[string]any{"batch": true},
 	}
 }
 
 func (a *api) batchOperations() {
-	register(a, account.Editor, batchOperation[links.Draft](a, "create-links", http.MethodPost, "Create links"), a.createLinks)
-	register(a, account.Editor, batchOperation[batchEdit](a, "edit-links", http.MethodPatch, "Edit links"), a.editLinks)
-	register(a, account.Editor, batchOperation[links.Ref](a, "delete-links", http.MethodDelete, "Delete links"), a.deleteLinks)
+	editor := account.Editor
+	register(a, editor, batchOperation[links.Draft](a, "create-links", http.MethodPost, "Create links"), a.createLinks)
+	register(a, editor, batchOperation[batchEdit](a, "edit-links", http.MethodPatch, "Edit links"), a.editLinks)
+	register(a, editor, batchOperation[links.Ref](a, "delete-links", http.MethodDelete, "Delete links"), a.deleteLinks)
 }
 
 func (a *api) createLinks(c *call, in *Idempotent) (*huma.StreamResponse, error) {
@@ -97,53 +100,57 @@ func (a *api) deleteLinks(c *call, _ *struct{}) (*huma.StreamResponse, error) {
 	return runBatch(a, c, a.Links.Delete, func(_ int, ref links.Ref) (links.Ref, error) { return ref, nil })
 }
 
-var errAnswerFull = fault.New(fault.TooLarge,
-	"this item was not carried out, because the answer has reached %d MB: send it in another batch", maxBatchAnswerBytes>>20)
+var errAnswerFull = fault.New(fault.TooLarge, "this item was not carried out, because the answer has reached %d MB: "+
+	"send it in another batch", maxBatchAnswerBytes>>20)
 
 // runBatch passes the items that can be read to a command, and answers for all of them. A large batch is decoded, run
 // and answered one part after the other. If the first part fails as a whole, so does the request.
-func runBatch[T, C any](a *api, c *call, run links.Command[C], convert func(int, T) (C, error)) (*huma.StreamResponse, error) {
+func runBatch[T, C any](
+	a *api, c *call, run links.Command[C], convert func(int, T) (C, error),
+) (*huma.StreamResponse, error) {
 	items, err := readBatch(c)
 	if err != nil {
 		return nil, err
 	}
 	answer := &batchAnswer{api: a}
-	for answer.count < len(items) && err == nil {
+	runPart := func() error {
 		var (
-			first    = answer.count
-			outcomes []links.Result // one for each item of the part
+			refusals []error // one for each item of the part; nil for those that became commands
 			commands []C
 		)
-		for weight := 0; first+len(outcomes) < len(items) && weight < batchPartWeight; {
-			i := first + len(outcomes)
+		for i, weight := answer.count, 0; i < len(items) && weight < batchPartWeight; i++ {
 			item, itemWeight, unreadable := readItem[T](a, items[i])
 			items[i] = nil // the request shrinks as the answer grows
 			command, invalid := convert(i, item)
-			if outcomes = append(outcomes, links.Result{Err: cmp.Or(unreadable, invalid)}); outcomes[i-first].Err == nil {
+			refusal := cmp.Or(unreadable, invalid)
+			if refusal == nil {
 				commands = append(commands, command)
 			}
-			weight += itemWeight
+			refusals, weight = append(refusals, refusal), weight+itemWeight
 		}
-		var results []links.Result
-		if results, err = run(c, c.who, commands); err != nil {
-			break
+		results, err := run(c, c.who, commands)
+		if err != nil {
+			return err
 		}
-		for _, outcome := range outcomes {
-			if outcome.Err == nil {
-				outcome, results = results[0], results[1:]
+		for _, refusal := range refusals {
+			result := links.Result{Err: refusal}
+			if refusal == nil {
+				result, results = results[0], results[1:]
 			}
-			answer.add(outcome)
+			answer.add(result)
 		}
-		if answer.body.size >= maxBatchAnswerBytes {
-			err = errAnswerFull
-		}
+		return nil
 	}
-	if err != nil {
-		if answer.count == 0 {
-			return nil, err
+	if err := runPart(); err != nil {
+		return nil, err
+	}
+	for answer.count < len(items) {
+		err = errAnswerFull
+		if answer.body.size < maxBatchAnswerBytes {
+			err = runPart()
 		}
-		for problem := server.ProblemFor(err, a.Log); answer.count < len(items); {
-			answer.add(links.Result{Err: problem})
+		if err != nil {
+			answer.failRest(len(items), err)
 		}
 	}
 	return answer.finish(c)

@@ -32,9 +32,6 @@ func readBatch(c *call) ([]json.RawMessage, error) {
 	} else if errors.Is(err, io.EOF) {
 		err = notJSON(io.ErrUnexpectedEOF)
 	}
-	if err != nil {
-		c.discardBody()
-	}
 	return r.items, err
 }
 
@@ -135,6 +132,13 @@ func (b *batchAnswer) add(outcome links.Result) {
 	}
 	b.err = cmp.Or(b.err, jsonFormat.Marshal(&b.item, result))
 	_, _ = b.body.Write(bytes.TrimSpace(b.item.Bytes()))
+}
+
+// failRest gives all the remaining items one problem, which is logged once.
+func (b *batchAnswer) failRest(items int, err error) {
+	for problem := server.ProblemFor(err, b.api.Log); b.count < items; {
+		b.add(links.Result{Err: problem})
+	}
 }
 
 func (b *batchAnswer) finish(c *call) (*huma.StreamResponse, error) {

@@ -5,6 +5,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/gofiber/fiber/v2"
@@ -18,7 +19,8 @@ const (
 	maxBodyBytes = 1 << 20
 	// maxPublicBodyBytes is small because requests without credentials are not admitted by tenant.
 	maxPublicBodyBytes = 16 << 10
-	maxDiscardedBytes  = 32 << 20
+
+	discardTimeout = 3 * time.Second
 
 	chunked = -1 // as a Content-Length
 )
@@ -30,7 +32,8 @@ func takesJSON(op *huma.Operation) bool {
 // checkBody refuses, unread, a body that is too long or could inflate without limit.
 func (c *call) checkBody() error {
 	if encoding := c.http.Get(fiber.HeaderContentEncoding); encoding != "" && encoding != "identity" {
-		return server.NewProblem(http.StatusUnsupportedMediaType, "send the body uncompressed, without Content-Encoding")
+		return server.NewProblem(http.StatusUnsupportedMediaType,
+			"send the body uncompressed, without Content-Encoding")
 	}
 	if int64(c.http.Request().Header.ContentLength()) > c.op.MaxBodyBytes {
 		return c.bodyTooLong()
@@ -39,15 +42,16 @@ func (c *call) checkBody() error {
 }
 
 func (c *call) bodyTooLong() error {
-	c.discardBody()
 	return fault.New(fault.TooLarge, "the body is longer than %d bytes", c.op.MaxBodyBytes)
 }
 
-// discardBody comes before a refusal. A client that is still sending when the connection closes sees a reset instead
-// of the answer.
+// discardBody reads on for a moment before a refusal is sent. A client that is still sending when the connection closes
+// sees a reset instead of the answer.
 func (c *call) discardBody() {
-	if body := c.http.Context().RequestBodyStream(); body != nil {
-		_, _ = io.CopyN(io.Discard, body, maxDiscardedBytes)
+	request := c.http.Context()
+	if body := request.RequestBodyStream(); body != nil && request.Request.Header.ContentLength() != 0 {
+		_ = request.Conn().SetReadDeadline(time.Now().Add(discardTimeout))
+		_, _ = io.Copy(io.Discard, body)
 	}
 }
 

@@ -61,7 +61,8 @@ var (
 		"NewWebhook.description": 200, "Amendment.description": 200, "Report.event": 100, "Report.external_id": 200,
 	}
 	maxItems = map[string]int{
-		"tags": link.MaxTags, "codes": link.MaxCodes, "rules": link.MaxRules, "variants": link.MaxVariants, "Rule.*": 300,
+		"tags": link.MaxTags, "codes": link.MaxCodes, "rules": link.MaxRules, "variants": link.MaxVariants,
+		"Rule.*": 300,
 	}
 )
 

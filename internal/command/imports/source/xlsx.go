@@ -83,7 +83,8 @@ func (b *workbook) locate() error {
 		return err
 	}
 	if len(b.sheets) == 0 {
-		return unreadable("the file is a zip archive with no Excel rows in it: unpack it, or save the list as .xlsx or CSV")
+		return unreadable("the file is a zip archive with no Excel rows in it: " +
+			"unpack it, or save the list as .xlsx or CSV")
 	}
 	err = b.relations(main, func(id, kind, target string) {
 		i := slices.IndexFunc(b.sheets, func(s worksheet) bool { return s.relation == id && id != "" })
@@ -96,7 +97,8 @@ func (b *workbook) locate() error {
 			b.sheets[i].relation = ""
 		}
 	})
-	if err == nil && slices.ContainsFunc(b.sheets, func(s worksheet) bool { return s.relation != "" && s.part == nil }) {
+	missing := func(s worksheet) bool { return s.relation != "" && s.part == nil }
+	if err == nil && slices.ContainsFunc(b.sheets, missing) {
 		return errors.New("a sheet is missing")
 	}
 	return err

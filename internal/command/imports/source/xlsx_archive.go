@@ -27,7 +27,9 @@ func damagedWorkbook(cause error) error {
 	if fault.KindOf(cause) != fault.Internal {
 		return cause
 	}
-	return &fault.Error{Kind: fault.Invalid, Message: "the workbook is damaged or incomplete: save it again", Cause: cause}
+	return &fault.Error{
+		Kind: fault.Invalid, Message: "the workbook is damaged or incomplete: save it again", Cause: cause,
+	}
 }
 
 func workbookTooLarge(what string, args ...any) error {
