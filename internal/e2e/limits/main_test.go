@@ -20,7 +20,8 @@ const (
 	v1 = "/api/v1"
 
 	memoryCap   = 1 << 30 // past this the process dies, and spares the machine
-	memoryLimit = 300e6
+	memoryLimit = 300e6   // for requests that come one at a time
+	crowdLimit  = 400e6   // for hundreds at once, which without admission would take gigabytes
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }
@@ -51,7 +52,7 @@ var plain = testenv.Shared(func() (*rig.Cluster, func() error, error) {
 	return c, stop, nil
 })
 
-// capped returns the cluster for a test that fails if the process passes the limit on memory.
+// capped returns the cluster for a test that fails if the process passes crowdLimit.
 func capped(t *testing.T) *rig.Cluster {
 	t.Helper()
 	c := plain(t)
@@ -62,7 +63,7 @@ func capped(t *testing.T) *rig.Cluster {
 			t.Logf("hoplog printed:\n%.6000s", c.API.Log()[logged:])
 		}
 		peak := peakMemory(t, c)
-		if t.Logf("the process has peaked at %d MB", peak/1e6); peak > memoryLimit {
+		if t.Logf("the process has peaked at %d MB", peak/1e6); peak > crowdLimit {
 			t.Fail()
 		}
 	})
