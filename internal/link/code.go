@@ -14,6 +14,8 @@ import (
 const (
 	MaxCodeBytes = 255
 	MaxCodes     = 50 // on one link
+	// MaxSpellings is the most codes with one key, which a visit loads together. It fits all codes of five characters.
+	MaxSpellings = 32
 )
 
 var (

@@ -13,6 +13,9 @@ import (
 // with an entry in the history, and the feed makes redirectors forget that the cap was reached.
 func (s *Service) ResetCaps(ctx context.Context, who account.Principal, refs []Ref) ([]Result, error) {
 	reset := func(ctx context.Context, u *unit, old *link.Link) (*link.Link, error) {
+		if err := old.CheckWhole(); err != nil {
+			return nil, err
+		}
 		// Redirectors spend without the write lock, so the count may have grown since the link was read.
 		var spent int64
 		u.batch.Queue(`
@@ -24,8 +27,7 @@ func (s *Service) ResetCaps(ctx context.Context, who account.Principal, refs []R
 		}
 		edited := *old
 		edited.CapSpent = 0
-		u.revise(who.Name, old, &edited, map[string]link.Change{"cap_spent": {From: spent, To: 0}})
-		return &edited, nil
+		return u.revise(who.Name, old, &edited, map[string]link.Change{"cap_spent": {From: spent, To: 0}})
 	}
 	return s.changeEach(ctx, who, refs, func(int) (change, error) { return reset, nil })
 }

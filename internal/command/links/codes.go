@@ -64,8 +64,18 @@ func (u *unit) checkCodes(ctx context.Context, l *link.Link) (holder *link.Link,
 			}
 			return holder, cmp.Or(err, Taken(u.site, l.Domain, code))
 		}
+		if u.crowded(l.Domain, code) {
+			return nil, fault.Field(fault.Invalid, "code", "%q differs only in letter case or final punctuation from %d "+
+				"other codes, which is the most", code, link.MaxSpellings)
+		}
 	}
 	return nil, nil
+}
+
+// crowded reports whether a code would be one too many for its key.
+func (u *unit) crowded(domain, code string) bool {
+	rows := u.codes[link.Key(domain, code)]
+	return len(rows) >= link.MaxSpellings && !slices.ContainsFunc(rows, func(row *codeRow) bool { return row.Text == code })
 }
 
 // Taken is the refusal of a code that conflicts with another.
@@ -76,7 +86,7 @@ func Taken(site link.Site, domain, code string) error {
 // neverUsed reports whether a generated code is free. Unlike a chosen one, it is never issued again.
 func (u *unit) neverUsed(domain, code string) bool {
 	conflicts := func(row *codeRow) bool { return link.Conflict(row.Code, link.Code{Text: code}, false) }
-	return !link.Reserved(code) && u.rival(domain, code, conflicts) == nil
+	return !link.Reserved(code) && !u.crowded(domain, code) && u.rival(domain, code, conflicts) == nil
 }
 
 func (u *unit) claimCodes(l *link.Link) {

@@ -138,7 +138,7 @@ func patched(policy link.Policy, l link.Link, patch json.RawMessage) (*link.Link
 		return nil, errNotAPatch
 	}
 	l.Settings = form.Settings
-	return &l, cmp.Or(l.CheckWhole(), policy.Check(&l.Settings), setCodes(&l, form.Code, form.Codes))
+	return &l, cmp.Or(policy.Check(&l.Settings), setCodes(&l, form.Code, form.Codes))
 }
 
 // setCodes gives a link its new list of codes, with the one to show, if any, in front. Those it did not have are aliases.
@@ -188,15 +188,18 @@ func (u *unit) edit(ctx context.Context, who account.Principal, old, edited *lin
 			return nil, err
 		}
 	}
-	u.revise(who.Name, old, edited, changes)
-	return edited, nil
+	return u.revise(who.Name, old, edited, changes)
 }
 
 // revise stores a checked link as the next version of an old one.
-func (u *unit) revise(actor string, old, edited *link.Link, changes map[string]link.Change) {
+func (u *unit) revise(actor string, old, edited *link.Link, changes map[string]link.Change) (*link.Link, error) {
+	if err := old.CheckWhole(); err != nil {
+		return nil, err
+	}
 	edited.Version, edited.UpdatedAt = old.Version+1, u.now
 	u.replace(old, edited)
 	u.edits = append(u.edits, edit{edited.ID, link.Edit{Version: edited.Version, At: u.now, Actor: actor, Changes: changes}})
+	return edited, nil
 }
 
 // edit is a row of the link_edits table.

@@ -79,7 +79,7 @@ func (u *unit) onMainHost(ctx context.Context, old *link.Link) (moved *link.Link
 	isTaken := func(code string) bool { return slices.Contains(taken, code) }
 	moved.Codes = slices.DeleteFunc(slices.Clone(old.Codes), isTaken)
 	moved.Aliases = slices.DeleteFunc(slices.Clone(old.Aliases), isTaken)
-	return moved, taken, old.CheckWhole()
+	return moved, taken, nil
 }
 
 func (s *Service) checkMergeable(ctx context.Context, owner uint64, host string) error {
@@ -118,8 +118,7 @@ func (s *Service) merge(ctx context.Context, owner uint64, host string) (uint64,
 		}
 		changes := diff(old, moved)
 		changes["domain"] = link.Change{From: host, To: nil}
-		u.revise(mergeActor, old, moved, changes)
-		return moved, nil
+		return u.revise(mergeActor, old, moved, changes)
 	})
 	if err != nil {
 		return owner, err

@@ -111,7 +111,7 @@ func (u *unit) wantCodes(keys ...string) {
 		func(rows pgx.Rows) error {
 			row := &codeRow{stored: true}
 			err := rows.Scan(&row.key, &row.Text, &row.Alias, &row.workspace, &row.link)
-			u.codes[row.key] = append(u.codes[row.key], row)
+			u.codes[row.key], u.weight = append(u.codes[row.key], row), u.weight+keyWeight
 			return err
 		})
 }

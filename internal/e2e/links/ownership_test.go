@@ -7,6 +7,7 @@ import (
 
 	"hoplog/internal/command/imports"
 	"hoplog/internal/e2e/rig"
+	"hoplog/internal/link"
 	"hoplog/internal/testenv"
 )
 
@@ -33,6 +34,17 @@ func TestAnotherWorkspaceCannotImportASpellingOfACode(t *testing.T) {
 	early := unique("early")
 	same(t, "rows created", importCode(b, early+"+", "").Created, 1)
 	refused(t, a.Post(urls, rig.JSON{"url": "example.com", "code": early}), 409, "code")
+}
+
+func TestOneKeyHasALimitedNumberOfSpellings(t *testing.T) {
+	w, stem, file := rig.Up(t).Workspace(t), unique("crowd"), "code,url\n"
+	for i := range link.MaxSpellings + 3 {
+		file += stem + strings.Repeat("!", i) + ",https://example.com/\n"
+	}
+	var report imports.Report
+	w.Post("/api/v1/imports", file).Want(200).Decode(&report)
+	same(t, "rows created and rejected", []int64{report.Created, report.Rejected}, []int{link.MaxSpellings, 3})
+	w.Patch(urls+"/"+stem, rig.JSON{"title": "Still editable"}).Want(200)
 }
 
 func TestPutNeverPassesOffALinkThatLacksAProtection(t *testing.T) {
@@ -63,6 +75,7 @@ func TestAnEditNeverDropsAnOptionOfALaterRelease(t *testing.T) {
 		testenv.Must(t, err)
 
 		refused(t, w.Patch(urls+"/"+code, rig.JSON{"title": "New"}), 409, "")
+		refused(t, w.Post(urls+"/"+code+"/reset-cap", nil), 409, "")
 		refused(t, w.Put(urls+"/"+code, rig.JSON{"url": "https://example.com/"}), 409, "code")
 		same(t, "links", listed(w, ""), []string{code})
 		w.Delete(urls + "/" + code).Want(204)
