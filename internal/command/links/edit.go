@@ -138,7 +138,7 @@ func patched(policy link.Policy, l link.Link, patch json.RawMessage) (*link.Link
 		return nil, errNotAPatch
 	}
 	l.Settings = form.Settings
-	return &l, cmp.Or(policy.Check(&l.Settings), setCodes(&l, form.Code, form.Codes))
+	return &l, cmp.Or(l.CheckWhole(), policy.Check(&l.Settings), setCodes(&l, form.Code, form.Codes))
 }
 
 // setCodes gives a link its new list of codes, with the one to show, if any, in front. Those it did not have are aliases.
