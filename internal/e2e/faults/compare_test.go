@@ -52,6 +52,11 @@ func (w *world) wantClean(t *testing.T) *audit {
 	if len(a.count) > 0 {
 		t.Errorf("promises were broken:\n%s", &a.findings)
 	}
+	for _, s := range w.Services() {
+		if strings.Contains(s.Log(), "ClickHouse has lost data") {
+			t.Errorf("%s has reported lost data; see its log", s.Name)
+		}
+	}
 	return a
 }
 
