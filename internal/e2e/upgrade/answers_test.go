@@ -30,7 +30,8 @@ func (w *world) read(s *rig.Service, day time.Time) map[string]any {
 	period := "?from=" + day.AddDate(0, 0, -2).Format(time.DateOnly) + "&to=" + day.AddDate(0, 0, 2).Format(time.DateOnly)
 	get(api, "/stats"+period)
 	get(api, "/stats/timeseries"+period+"&tz=Asia/Kathmandu")
-	for _, by := range strings.Fields("link tag domain event country device browser os referrer channel language variant bot utm_campaign") {
+	const dimensions = "link tag domain event country device browser os referrer channel language variant bot utm_campaign"
+	for by := range strings.FieldsSeq(dimensions) {
 		get(api, "/stats/breakdown"+period+"&traffic=all&by="+by)
 	}
 	get(anyone, "/me", "Cookie", w.cookie)
