@@ -37,7 +37,7 @@ type totals struct {
 
 type series struct {
 	Items []struct {
-		Start  time.Time
+		From   time.Time
 		Clicks int64
 	}
 }
@@ -156,7 +156,7 @@ func (c *Stats) showChart(out *screen, s series) {
 	for i, item := range s.Items {
 		values[i] = item.Clicks
 	}
-	out.chart(values, s.Items[0].Start.Format(layout), s.Items[len(values)-1].Start.Format(layout)+" "+c.TZ, c.Interval)
+	out.chart(values, s.Items[0].From.Format(layout), s.Items[len(values)-1].From.Format(layout)+" "+c.TZ, c.Interval)
 }
 
 func showRanking(out *screen, by string, r ranking, total int64) {

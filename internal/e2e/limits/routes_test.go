@@ -66,7 +66,8 @@ func (r request) with(p parameter, value string) request {
 		r.headers = append(r.headers[:len(r.headers):len(r.headers)], p.Name, value)
 	case "path":
 		segments := strings.Split(r.path, "/")
-		segments[strings.Count(r.op.path[:strings.Index(r.op.path, "{"+p.Name+"}")], "/")] = url.PathEscape(value)
+		before, _, _ := strings.Cut(r.op.path, "{"+p.Name+"}")
+		segments[strings.Count(before, "/")] = url.PathEscape(value)
 		r.path = strings.Join(segments, "/")
 	}
 	return r
@@ -80,9 +81,10 @@ func (r request) send(what string, body any) (refused bool, answer string) {
 	address := r.path + "?" + r.query.Encode()
 	var status int
 	if strings.HasSuffix(r.op.path, "/live") {
-		response := open(r.t, r.caller.Client, address, r.headers...)
-		status, answer = response.StatusCode, response.Status
-		_ = response.Body.Close()
+		var stream io.Closer
+		status, stream = open(r.t, r.caller.Client, address, r.headers...)
+		answer = fmt.Sprint(status)
+		_ = stream.Close()
 	} else {
 		got := r.caller.Call(r.op.method, address, body, r.headers...)
 		status, answer = got.Status, fmt.Sprintf("%d %.400s", got.Status, got.Body)
@@ -170,8 +172,9 @@ func (r request) sendUnusualParameters(tried map[string]bool) {
 	}
 }
 
-// open sends a GET, and returns when the answer has begun. Its body is closed when the test ends.
-func open(t *testing.T, client *rig.Client, path string, headers ...string) *http.Response {
+// open sends a GET, and returns the status and the body as soon as the answer has begun. The body is
+// closed when the test ends.
+func open(t *testing.T, client *rig.Client, path string, headers ...string) (int, io.ReadCloser) {
 	t.Helper()
 	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, client.URL+path, nil)
 	testenv.Must(t, err)
@@ -182,5 +185,5 @@ func open(t *testing.T, client *rig.Client, path string, headers ...string) *htt
 	response, err := (&http.Transport{DisableCompression: true, DisableKeepAlives: true}).RoundTrip(request)
 	testenv.Must(t, err)
 	t.Cleanup(func() { _ = response.Body.Close() })
-	return response
+	return response.StatusCode, response.Body
 }

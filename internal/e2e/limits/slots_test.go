@@ -91,8 +91,8 @@ func TestOneWorkspaceCannotHoldAllImportsExportsOrStreams(t *testing.T) {
 			t.Errorf("%s is saved as %s", path, got)
 		}
 	}
-	if live := open(t, other.Client, v1+"/stats/live"); live.StatusCode != http.StatusOK {
-		t.Errorf("the other workspace's stream got %s", live.Status)
+	if status, _ := open(t, other.Client, v1+"/stats/live"); status != http.StatusOK {
+		t.Errorf("the other workspace's stream got %d", status)
 	}
 }
 
@@ -194,8 +194,8 @@ func TestAnExportThatFailsHalfwayDoesNotLookComplete(t *testing.T) {
 		`UPDATE links SET options = '{"of_a_later_release": 1}' WHERE codes[1] = $1`, oldest)
 	testenv.Must(t, err)
 
-	response := open(t, w.Client, v1+"/exports?format=ndjson")
-	if n, err := io.Copy(io.Discard, response.Body); err == nil || n == 0 {
+	_, export := open(t, w.Client, v1+"/exports?format=ndjson")
+	if n, err := io.Copy(io.Discard, export); err == nil || n == 0 {
 		t.Errorf("the export ended with %v after %d bytes", err, n)
 	}
 	file := t.TempDir() + "/links.ndjson"

@@ -114,7 +114,7 @@ func (d *Dates) readNumber(word string) (time.Time, bool) {
 		return time.UnixMilli(int64(math.Round(n * 1000))).UTC(), true
 	case n >= 5e11 && n < 1e13:
 		return time.UnixMilli(int64(n)).UTC(), true
-	case math.Floor(n) == lastDayNumber || nearNever(n) || nearNever(n/1000):
+	case math.Floor(n)+float64(d.file.serialDays) == lastDayNumber || nearNever(n) || nearNever(n/1000):
 		return Never, true
 	}
 	return time.Time{}, false
