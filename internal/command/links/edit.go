@@ -1,7 +1,6 @@
 package links
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -74,22 +73,28 @@ func (s *Service) checkRepeat(ctx context.Context, l *link.Link, password string
 
 // patch is a merge patch, and what can be read from it without the link.
 type patch struct {
-	raw          json.RawMessage
-	form         Form
-	setsPassword bool // also to none
+	form  Form
+	named map[string]bool // the fields that it sets, also to null
+	// rest is the patch without its rules and variants. They may take a megabyte and are replaced whole, so they stay
+	// out of the merge, which holds the lock.
+	rest json.RawMessage
 }
 
 var errNotAPatch = fault.New(fault.Invalid, "the patch must be a JSON object with a link's fields")
 
 func readPatch(raw json.RawMessage) (patch, error) {
-	p := patch{raw: raw}
-	var given struct {
-		Password json.RawMessage `json:"password"`
-	}
-	if json.Unmarshal(raw, &p.form) != nil || json.Unmarshal(raw, &given) != nil {
+	p := patch{named: map[string]bool{}}
+	var given map[string]json.RawMessage
+	if json.Unmarshal(raw, &p.form) != nil || json.Unmarshal(raw, &given) != nil || given == nil {
 		return patch{}, errNotAPatch
 	}
-	p.setsPassword = given.Password != nil
+	for name := range given {
+		field := strings.ToLower(name) // as encoding/json has matched it
+		if p.named[field] = true; field == "rules" || field == "variants" {
+			delete(given, name)
+		}
+	}
+	p.rest = toJSON(given)
 	return p, nil
 }
 
@@ -114,7 +119,7 @@ func (s *Service) editor(ctx context.Context, who account.Principal, p *patch, p
 		if p.form.UTMTemplate != "" {
 			base.UTM = template
 		}
-		if p.setsPassword {
+		if p.named["password"] {
 			base.PasswordHash = hash
 		}
 		// The link's own addresses pass too, so that one whose host has been blocked since can still be turned off.
@@ -122,7 +127,7 @@ func (s *Service) editor(ctx context.Context, who account.Principal, p *patch, p
 			checked[*d.URL] = *d.URL
 		}
 		defer clear(checked)
-		edited, err := patched(s.Policy.Accepting(checked), base, p.raw)
+		edited, err := p.applyTo(base, s.Policy.Accepting(checked))
 		if err != nil {
 			return nil, err
 		}
@@ -130,15 +135,28 @@ func (s *Service) editor(ctx context.Context, who account.Principal, p *patch, p
 	}, nil
 }
 
-// patched returns a checked copy of a link with a patch applied.
-func patched(policy link.Policy, l link.Link, patch json.RawMessage) (*link.Link, error) {
+// applyTo returns a checked copy of a link with the patch applied.
+func (p *patch) applyTo(l link.Link, policy link.Policy) (*link.Link, error) {
 	var form Form
-	merged, err := jsonpatch.MergePatch(toJSON(Form{Codes: l.Codes, Settings: l.Settings}), patch)
+	merged, err := jsonpatch.MergePatch(toJSON(withoutLists(&l)), p.rest)
 	if err != nil || json.Unmarshal(merged, &form) != nil {
 		return nil, errNotAPatch
 	}
+	if form.Rules = slices.Clone(l.Rules); p.named["rules"] {
+		form.Rules = p.form.Rules
+	}
+	if form.Variants = slices.Clone(l.Variants); p.named["variants"] {
+		form.Variants = p.form.Variants
+	}
 	l.Settings = form.Settings
 	return &l, cmp.Or(l.CheckWhole(), policy.Check(&l.Settings), setCodes(&l, form.Code, form.Codes))
+}
+
+// withoutLists returns a link's form without its rules and variants.
+func withoutLists(l *link.Link) Form {
+	form := Form{Codes: l.Codes, Settings: l.Settings}
+	form.Rules, form.Variants = nil, nil
+	return form
 }
 
 // setCodes gives a link its new list of codes, with the one to show, if any, in front. Those it did not have are aliases.
@@ -189,44 +207,4 @@ func (u *unit) edit(ctx context.Context, who account.Principal, old, edited *lin
 		}
 	}
 	return u.revise(who.Name, old, edited, changes)
-}
-
-// revise stores a checked link as the next version of an old one.
-func (u *unit) revise(actor string, old, edited *link.Link, changes map[string]link.Change) (*link.Link, error) {
-	if err := old.CheckWhole(); err != nil {
-		return nil, err
-	}
-	edited.Version, edited.UpdatedAt = old.Version+1, u.now
-	u.replace(old, edited)
-	u.edits = append(u.edits, edit{edited.ID, link.Edit{Version: edited.Version, At: u.now, Actor: actor, Changes: changes}})
-	return edited, nil
-}
-
-// edit is a row of the link_edits table.
-type edit struct {
-	Link uint64 `json:"link_id"`
-	link.Edit
-}
-
-// fields returns the JSON of each field that a value does not omit.
-func fields(value any) (byName map[string]json.RawMessage) {
-	_ = json.Unmarshal(toJSON(value), &byName)
-	return byName
-}
-
-func diff(old, edited *link.Link) map[string]link.Change {
-	from := fields(Form{Codes: old.Codes, Settings: old.Settings})
-	to := fields(Form{Codes: edited.Codes, Settings: edited.Settings})
-	changes := map[string]link.Change{}
-	for _, side := range []map[string]json.RawMessage{from, to} {
-		for field := range side {
-			if !bytes.Equal(from[field], to[field]) {
-				changes[field] = link.Change{From: from[field], To: to[field]}
-			}
-		}
-	}
-	if old.PasswordHash != edited.PasswordHash {
-		changes["password"] = link.Change{From: old.PasswordHash != "", To: edited.PasswordHash != ""}
-	}
-	return changes
 }

@@ -20,7 +20,7 @@ var errShutOut = fault.New(fault.Forbidden, "the operator has disabled or delete
 // createJob returns a job with as many of the creations as fit in one transaction. It proposes new codes for those whose
 // last ones were all taken.
 func (s *Service) createJob(ctx context.Context, pending []*creation, dryRun bool) (*job, error) {
-	j := &job{}
+	j, share := &job{}, s.queue.share()
 	for _, c := range pending {
 		if errors.Is(c.result.Err, errNoFreeCode) {
 			c.rounds++
@@ -30,7 +30,7 @@ func (s *Service) createJob(ctx context.Context, pending []*creation, dryRun boo
 			*c.result = Result{}
 		}
 		weight := weightOf(&c.link) + 2*keyWeight*(len(c.proposals)+len(c.link.Codes))
-		if len(j.creations) > 0 && j.weight+weight > maxWeight {
+		if len(j.creations) > 0 && j.weight+weight > share {
 			break
 		}
 		j.creations, j.weight = append(j.creations, c), j.weight+weight

@@ -4,10 +4,14 @@ import (
 	"context"
 	"sync"
 	"sync/atomic"
+	"time"
 )
 
 // maxWaiting is the most jobs that one workspace may have in the queue.
 const maxWaiting = 4096
+
+// sharedFor is how long transactions stay small after two workspaces have written one after the other.
+const sharedFor = 2 * time.Second
 
 // job is work that waits for the write lock.
 type job struct {
@@ -30,6 +34,17 @@ type queue struct {
 	order   []uint64
 	serving []uint64 // those of the running transaction, which go to the back when it ends
 	busy    bool     // someone is calling next
+
+	latest      uint64       // the workspace of the latest job
+	sharedUntil atomic.Int64 // in Unix nanoseconds
+}
+
+// share returns the weight that one workspace may start in a transaction now.
+func (q *queue) share() int {
+	if time.Now().UnixNano() < q.sharedUntil.Load() {
+		return sharedWeight
+	}
+	return maxWeight
 }
 
 // add queues a job, unless its workspace has too many. If it reports idle, the caller must see to it that next is called
@@ -42,7 +57,11 @@ func (q *queue) add(j *job) (added, idle bool) {
 		return false, false
 	}
 	if q.waiting == nil {
-		q.waiting = map[uint64][]*job{}
+		q.waiting, q.latest = map[uint64][]*job{}, j.workspace
+	}
+	if j.workspace != q.latest {
+		q.latest = j.workspace
+		q.sharedUntil.Store(time.Now().Add(sharedFor).UnixNano())
 	}
 	if !listed {
 		q.order = append(q.order, j.workspace)
@@ -53,7 +72,7 @@ func (q *queue) add(j *job) (added, idle bool) {
 }
 
 // next ends the running transaction's turn, and returns the jobs of the next one: the first that is due, and as many
-// creates behind it as fit in maxWeight.
+// creates behind it as fit in one share.
 func (q *queue) next() (group []*job) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
@@ -66,9 +85,9 @@ func (q *queue) next() (group []*job) {
 	}
 	q.serving = q.serving[:0]
 
-	weight := 0
+	weight, share := 0, q.share()
 	fits := func(j *job) bool {
-		return len(group) == 0 || group[0].work == nil && j.work == nil && weight+j.weight <= maxWeight
+		return len(group) == 0 || group[0].work == nil && j.work == nil && weight+j.weight <= share
 	}
 	for len(q.order) > 0 && fits(q.waiting[q.order[0]][0]) {
 		workspace := q.order[0]

@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"testing"
+	"testing/synctest"
+	"time"
 )
 
 func edits(workspace uint64) *job {
@@ -60,4 +62,24 @@ func TestAFullQueueRefusesOnlyItsOwnWorkspaceAndSkipsJobsThatWereGivenUp(t *test
 	if added, idle := q.add(edits(1)); !added || !idle {
 		t.Fatalf("after the queue has emptied: added %t, idle %t", added, idle)
 	}
+}
+
+func TestTransactionsAreSmallOnlyWhileSeveralWorkspacesWrite(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		q := &queue{}
+		want := func(share int) {
+			t.Helper()
+			if q.share() != share {
+				t.Fatalf("the share is %d, want %d", q.share(), share)
+			}
+		}
+		q.add(edits(1))
+		q.add(edits(1))
+		want(maxWeight)
+		q.add(edits(2))
+		want(sharedWeight)
+		time.Sleep(sharedFor)
+		q.add(edits(2))
+		want(maxWeight)
+	})
 }

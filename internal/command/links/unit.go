@@ -32,6 +32,7 @@ type unit struct {
 	hosts      map[string]hostRow
 	workspaces map[uint64]workspaceRow
 
+	share  int            // the weight that each workspace may start
 	weight int            // of all that the unit has done
 	spent  map[uint64]int // the part of that which each workspace's items took
 
@@ -54,9 +55,9 @@ type workspaceRow struct {
 	webhooks int // that get a copy of each link written
 }
 
-func begin(conn *pgxpool.Conn, site link.Site) *unit {
+func begin(conn *pgxpool.Conn, site link.Site, share int) *unit {
 	u := &unit{
-		conn: conn, site: site, batch: &pgx.Batch{},
+		conn: conn, site: site, share: share, batch: &pgx.Batch{},
 		codes: map[string][]*codeRow{}, links: map[uint64]*link.Link{}, hosts: map[string]hostRow{},
 		workspaces: map[uint64]workspaceRow{}, spent: map[uint64]int{}, changed: map[uint64]bool{},
 	}
@@ -120,23 +121,23 @@ func (u *unit) wantCodes(keys ...string) {
 // a recursive query stops without unpacking the rest, each of which may take a megabyte.
 const linksThatFit = `
 	WITH RECURSIVE read (count, bytes) AS (
-		SELECT 0, 0
+		SELECT 1, 0 -- bytes is the size of the links before the last
 		UNION ALL
 		SELECT count + 1, bytes + coalesce((
-			SELECT octet_length(concat(url, title, tags, codes, options)) FROM links WHERE id = ($1::bigint[])[count + 1]), 0)
+			SELECT octet_length(concat(url, title, tags, codes, options)) FROM links WHERE id = ($1::bigint[])[count]), 0)
 		FROM read WHERE count < cardinality($1) AND bytes < $2
 	)
-	SELECT ` + linkrow.Columns + ` FROM links WHERE id = ANY(($1)[:(SELECT max(count) FROM read)])`
+	SELECT ` + linkrow.Columns + ` FROM links WHERE id = ANY(($1)[:(SELECT max(count) FROM read WHERE bytes < $2)])`
 
 // prefetchLinks reads as many of the links as one transaction can use, and always the first that is not yet loaded.
 func (u *unit) prefetchLinks(ctx context.Context, ids ...uint64) error {
-	ids = slices.DeleteFunc(slices.Clone(ids), func(id uint64) bool {
+	ids = slices.DeleteFunc(slices.Compact(slices.Clone(ids)), func(id uint64) bool {
 		_, loaded := u.links[id]
 		return loaded
 	})
 	if len(ids) > 0 {
 		u.links[ids[0]] = nil
-		u.batch.Queue(linksThatFit, ids, maxWeight).Query(func(rows pgx.Rows) error {
+		u.batch.Queue(linksThatFit, ids, u.share).Query(func(rows pgx.Rows) error {
 			links, err := pgx.CollectRows(rows, linkrow.Scan)
 			for _, l := range links {
 				u.links[l.ID] = l

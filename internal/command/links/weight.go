@@ -7,6 +7,8 @@ const (
 	// maxWeight is what one workspace may start in one transaction: 1,000 plain creates, or some tens of milliseconds.
 	// The item that passes it is the workspace's last in that transaction.
 	maxWeight = 640 << 10
+	// sharedWeight takes its place while several workspaces write. Small transactions cost more for each link.
+	sharedWeight = maxWeight / 8
 
 	roundTripWeight = 4 << 10
 	keyWeight       = 50 // of looking up one code or host
@@ -19,13 +21,17 @@ func weightOf(l *link.Link) int {
 
 // weighWrite adds the weight of writing a link, and its messages to webhooks.
 func (u *unit) weighWrite(l *link.Link) {
-	u.weight += weightOf(l) + u.workspaces[l.Workspace].webhooks*l.Size()
+	const largestCopy = 4096 // the webhooks of a workspace share one copy of a larger link
+	u.weight += weightOf(l)
+	if webhooks := u.workspaces[l.Workspace].webhooks; webhooks > 0 {
+		u.weight += l.Size() + webhooks*min(l.Size(), largestCopy)
+	}
 }
 
 // within runs one item of a call and charges its weight to the workspace. If the workspace has used up its share of the
 // transaction, it runs nothing and returns false: the item is left for a later one.
 func (u *unit) within(workspace uint64, item func()) bool {
-	if u.spent[workspace] >= maxWeight {
+	if u.spent[workspace] >= u.share {
 		return false
 	}
 	before := u.weight

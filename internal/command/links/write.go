@@ -190,7 +190,7 @@ func (s *Service) transact(work func(context.Context, *unit) error) (seq int64, 
 		return 0, postgres.Unavailable(err)
 	}
 	defer conn.Release() // the pool closes a connection that is left in a transaction
-	u := begin(conn, s.Site)
+	u := begin(conn, s.Site, s.queue.share())
 	if err := work(ctx, u); err != nil {
 		_, _ = conn.Exec(ctx, `ROLLBACK`)
 		return 0, err

@@ -218,3 +218,19 @@ func TestSweepKeepsWhatIsOwedAndTheRecentLog(t *testing.T) {
 		t.Errorf("left %s, want %s", left, want)
 	}
 }
+
+func TestSweepDeletesALargeLinksCopyWithItsLastMessage(t *testing.T) {
+	pool := database(t)
+	s := New(pool, slog.New(slog.DiscardHandler), prometheus.NewRegistry(), loopback())
+	ping(t, s, "http://127.0.0.1:1/") // nothing is sent, since the service does not run
+	_, err := pool.Exec(t.Context(), `
+		INSERT INTO webhook_payloads VALUES (gen_random_uuid(), 'owed'), (gen_random_uuid(), 'orphan');
+		UPDATE webhook_deliveries SET payload_id = (SELECT id FROM webhook_payloads WHERE data = 'owed')`)
+	testenv.Must(t, err)
+	testenv.Must(t, s.sweep(t.Context()))
+	var left string
+	testenv.Must(t, pool.QueryRow(t.Context(), `SELECT string_agg(data, ' ') FROM webhook_payloads`).Scan(&left))
+	if left != "owed" {
+		t.Errorf("left: %s", left)
+	}
+}

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+
+	"hoplog/internal/platform/fair"
 )
 
 const (
@@ -75,10 +77,11 @@ func (d *dispatcher) dispatch(ctx context.Context) error {
 
 // turn sends what is due, then gives the webhook back.
 func (d *dispatcher) turn(ctx context.Context, to receiver) error {
+	ctx = fair.WithTenant(ctx, fair.Tenant{Workspace: to.Workspace, Background: true})
 	// Clicks come in large messages, of which fewer are taken.
 	rows, _ := d.pool.Query(ctx, `
 		SELECT `+messageColumns+` FROM (
-			SELECT *, sum(octet_length(data)) OVER (ORDER BY next_attempt_at, id) - octet_length(data) AS bytes_before
+			SELECT *, sum(`+messageSize+`) OVER (ORDER BY next_attempt_at, id) - `+messageSize+` AS bytes_before
 			FROM webhook_deliveries WHERE webhook_id = $1 AND status = 'pending' AND next_attempt_at <= now()
 			ORDER BY next_attempt_at, id LIMIT $2) due
 		WHERE bytes_before < 2e6 ORDER BY id`, to.ID, turnSize)

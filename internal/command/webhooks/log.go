@@ -134,6 +134,10 @@ func (s *Service) sweep(ctx context.Context) error {
 			SELECT webhook_id, d.id FROM webhook_deliveries d LEFT JOIN oldest_kept k USING (webhook_id)
 			WHERE k.webhook_id IS NULL OR d.created_at < now() - $2::interval OR (d.status = 'delivered' AND d.id < k.id)
 			FOR UPDATE OF d SKIP LOCKED)`, keptDelivered, keptFor)
+	if err == nil {
+		_, err = s.pool.Exec(ctx, `
+			DELETE FROM webhook_payloads p WHERE NOT EXISTS (SELECT FROM webhook_deliveries WHERE payload_id = p.id)`)
+	}
 	if err != nil {
 		return fmt.Errorf("trimming the delivery log: %w", err)
 	}

@@ -13,8 +13,11 @@ import (
 )
 
 const (
-	messageID      = `'msg_' || replace(message::text, '-', '')`
-	messageColumns = `id, ` + messageID + `, event, coalesce(link_id, 0), data, created_at, attempts`
+	messageID = `'msg_' || replace(message::text, '-', '')`
+	// A large link is stored once for all of a workspace's webhooks.
+	messageData    = `coalesce((SELECT p.data FROM webhook_payloads p WHERE p.id = payload_id), data)`
+	messageSize    = `coalesce((SELECT octet_length(p.data) FROM webhook_payloads p WHERE p.id = payload_id), octet_length(data))`
+	messageColumns = `id, ` + messageID + `, event, coalesce(link_id, 0), ` + messageData + `, created_at, attempts`
 )
 
 // message is a queued event.

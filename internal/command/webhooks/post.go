@@ -60,7 +60,12 @@ type outcome struct {
 }
 
 func (s *Service) post(ctx context.Context, to receiver, m message) outcome {
+	release, err := s.encoders.Acquire(ctx, to.Workspace)
+	if err != nil {
+		return outcome{problem: "Hoplog is stopping"}
+	}
 	body, err := s.body(to.Workspace, m)
+	release()
 	if err != nil {
 		s.log.ErrorContext(ctx, "cannot build a webhook message", "error", err)
 		return outcome{problem: "the message could not be built"}

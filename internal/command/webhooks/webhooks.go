@@ -26,6 +26,7 @@ import (
 	"hoplog/internal/account"
 	"hoplog/internal/fault"
 	"hoplog/internal/link"
+	"hoplog/internal/platform/fair"
 )
 
 // The events.
@@ -64,13 +65,14 @@ type Service struct {
 	pool     *pgxpool.Pool
 	log      *slog.Logger
 	client   *http.Client
+	encoders *fair.Semaphore[uint64] // a workspace's messages are built one at a time, which leaves others the processors
 	attempts *prometheus.CounterVec
 }
 
 // New returns a Service on a migrated database.
 func New(pool *pgxpool.Pool, log *slog.Logger, metrics prometheus.Registerer, config Config) *Service {
 	return &Service{
-		Config: config, pool: pool, log: log, client: newClient(config.Addresses),
+		Config: config, pool: pool, log: log, client: newClient(config.Addresses), encoders: fair.New[uint64](maxTurns, 1),
 		attempts: promauto.With(metrics).NewCounterVec(prometheus.CounterOpts{
 			Name: "hoplog_webhook_attempts_total",
 			Help: "Attempts to deliver an event, by the status in which they left it: delivered, pending or failed.",

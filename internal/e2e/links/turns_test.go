@@ -60,7 +60,7 @@ func TestABatchThatSpansTransactionsIsAppliedWholeAndInOrder(t *testing.T) {
 	for range 2 {
 		same(t, "creates", slices.Compact(statuses(w.Post(urls+":batch", rig.JSON{"items": creates}, "Idempotency-Key", "k"))), "[201]")
 	}
-	if n := transactions(t, c, w); n < 2 || n > 10 {
+	if n := transactions(t, c, w); n < 2 || n > 100 {
 		t.Fatalf("the creates took %d transactions", n)
 	}
 	same(t, "edits", slices.Compact(statuses(w.Patch(urls+":batch", rig.JSON{"items": edits}))), "[200]")

@@ -54,6 +54,26 @@ func TestEachChangeToALinkArrivesAsTheAPIShowedIt(t *testing.T) {
 	}
 }
 
+func TestALargeLinkIsStoredOnceForAllWebhooks(t *testing.T) {
+	c := shared(t)
+	w := c.Workspace(t)
+	receivers := []*receiver{subscribe(t, w, "link.created"), subscribe(t, w, "link.created")}
+	large := destination + testenv.Name() + strings.Repeat("x", 8000)
+	created := w.Post("/api/v1/urls", rig.JSON{"url": large}).Want(201).JSON()
+	for _, r := range receivers {
+		if messages, _ := r.await("link.created", 1); !reflect.DeepEqual(messages[0].Data, created) {
+			t.Errorf("got %.200s", messages[0].body)
+		}
+	}
+	var copies int
+	testenv.Must(t, c.Pool.QueryRow(t.Context(), `
+		SELECT count(*) FROM (SELECT data FROM webhook_deliveries UNION ALL SELECT data FROM webhook_payloads) AS stored
+		WHERE strpos(data, $1) > 0`, large).Scan(&copies))
+	if copies != 1 {
+		t.Errorf("the link is stored %d times", copies)
+	}
+}
+
 func TestAReceiverThatIsDownThroughARestartGetsEveryEvent(t *testing.T) {
 	c := rig.New(t, options)
 	w := c.Workspace(t)

@@ -11,9 +11,10 @@ import (
 // Tenant is whom work is done for. It travels in a context, so that each shared resource can charge the work to it.
 // The zero Tenant is Hoplog itself.
 type Tenant struct {
-	Workspace uint64
-	Public    bool       // the readers of the workspace's shared reports, who must not crowd out its members
-	Address   netip.Addr // of a caller who has no workspace, or has not been identified yet
+	Workspace  uint64
+	Public     bool       // the readers of the workspace's shared reports, who must not crowd out its members
+	Background bool       // the work that Hoplog does for the workspace unasked, such as sending its webhooks
+	Address    netip.Addr // of a caller who has no workspace, or has not been identified yet
 }
 
 type tenantKey struct{}

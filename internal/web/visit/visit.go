@@ -88,7 +88,7 @@ func (h *handler) answer(c *fiber.Ctx, s *scratch) error {
 	uri, arrival := c.Request().URI(), c.Context().Time()
 	host, code := utils.UnsafeString(uri.Host()), codeOf(c.Path())
 	found := h.redirector.Find(arrival, host, code, s.key[:])
-	if peeked, ok := strings.CutSuffix(code, "+"); ok && found.Target == nil && !found.Unchecked {
+	if peeked, ok := strings.CutSuffix(code, link.PreviewSuffix); ok && found.Target == nil && !found.Unchecked {
 		if found = h.redirector.Find(arrival, host, peeked, s.key[:]); found.Target != nil {
 			h.read(c, &s.visit)
 			return h.peek(c, found.Target, &s.visit, host+"/"+peeked)

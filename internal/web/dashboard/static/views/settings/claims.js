@@ -2,7 +2,7 @@
 import { api } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
 import { time } from "../../lib/format.js";
-import { button, pageHead } from "../../ui/controls.js";
+import { iconButton, pageHead } from "../../ui/controls.js";
 import { formDialog } from "../../ui/dialog.js";
 import { empty } from "../../ui/states.js";
 import { listing, named, removeButton } from "./parts.js";
@@ -18,7 +18,7 @@ export default function claims({ signal }) {
     row: (/** @type {API.Claim} */ claim) => [
       named(claim.domain), named(claim.workspace_name, `Id ${claim.workspace}`), time(claim.created_at),
       h("div", "row",
-        button("Approve", { "aria-label": `Approve ${claim.domain}`, "run": () => approve(claim, reload) }),
+        iconButton("check", `Approve ${claim.domain}`, { run: () => approve(claim, reload) }),
         removeButton({
           verb: "Reject", name: claim.domain, text: "The domain leaves that workspace's list.", path: pathOf(claim), done: reload,
         })),
