@@ -21,8 +21,12 @@ var views = []string{"bi_clicks", "bi_requests", "bi_conversions", "bi_links"}
 
 // examples returns the manual's blocks of code in one language.
 func examples(t *testing.T, language string) (blocks []string) {
-	manual, err := os.ReadFile("../../../docs/analytics.md")
-	testenv.Must(t, err)
+	var manual []byte
+	for _, page := range []string{"analytics.md", "bi.md", "privacy.md"} {
+		text, err := os.ReadFile("../../../docs/" + page)
+		testenv.Must(t, err)
+		manual = append(manual, text...)
+	}
 	for _, match := range regexp.MustCompile("(?s)```"+language+"\n(.*?)```").FindAllSubmatch(manual, -1) {
 		blocks = append(blocks, string(match[1]))
 	}
