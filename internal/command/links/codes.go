@@ -43,14 +43,19 @@ func (u *unit) rival(domain, code string, test func(*codeRow) bool) *codeRow {
 // obstacle returns the row that keeps a link from having a code that a person has asked for, or nil. A code that was
 // given up stays with its workspace.
 func (u *unit) obstacle(l *link.Link, code string) *codeRow {
-	held := func(row *codeRow) bool { return row.Text == code && row.link != 0 && row.link == l.ID }
-	if slices.ContainsFunc(u.codes[link.Key(l.Domain, code)], held) {
-		return nil // even if the first release has let another workspace take a code beside it
+	wanted := l.CodeOf(code)
+	stored := wanted // as assign would leave it
+	for _, row := range u.codes[link.Key(l.Domain, code)] {
+		if row.Text == code && row.link != 0 && row.link == l.ID {
+			return nil // it has the code, even if the first release has let another workspace take one beside it
+		}
+		stored.Alias = stored.Alias || row.Text == code && row.Alias
 	}
 	return u.rival(l.Domain, code, func(row *codeRow) bool {
-		own := row.workspace == l.Workspace
-		free := own && (row.link == 0 || row.link == l.ID)
-		return !free && link.Conflict(row.Code, l.CodeOf(code), own)
+		if row.workspace != l.Workspace {
+			return link.Conflict(row.Code, stored, false)
+		}
+		return row.link != 0 && row.link != l.ID && link.Conflict(row.Code, wanted, true)
 	})
 }
 
