@@ -3,6 +3,8 @@ package main
 import (
 	"bytes"
 	"context"
+	"crypto/rand"
+	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -89,7 +91,11 @@ func heavyLoads(ctx context.Context, c *rig.Cluster, receiver string, webhooks i
 		return nil, err
 	}
 	large, err := createLinks(ctx, api, 3, func(int) rig.JSON {
-		return withRules(func(n int) string { return destination(n) + strings.Repeat("x", 8000) })
+		return withRules(func(n int) string {
+			noise := make([]byte, 6000) // which Postgres cannot compress
+			_, _ = rand.Read(noise)
+			return destination(n) + base64.RawURLEncoding.EncodeToString(noise)
+		})
 	})
 	if err != nil {
 		return nil, err
