@@ -54,7 +54,7 @@ func TestTheCacheKeepsToItsSizeWithLinksOfEveryShape(t *testing.T) {
 			full := liveHeap()
 			cache.InvalidateAll()
 			cache.CleanUp()
-			if held := full - liveHeap(); held > cacheBytes*11/10 || held < cacheBytes/2 {
+			if held := full - liveHeap(); held > cacheBytes*11/10 || held < cacheBytes/3 {
 				t.Errorf("a cache of %d bytes holds %d", cacheBytes, held)
 			}
 		})

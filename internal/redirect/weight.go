@@ -41,5 +41,5 @@ func referenced(v reflect.Value) (bytes int) {
 	return bytes
 }
 
-// allocated allows for Go rounding each allocation up to one of its size classes.
-func allocated(size int) int { return (size + size/8 + 7) &^ 7 }
+// allocated allows for Go rounding each allocation up to one of its size classes. Even the smallest may keep 16 bytes.
+func allocated(size int) int { return (size + size/8 + 15) &^ 15 }

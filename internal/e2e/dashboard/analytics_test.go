@@ -131,7 +131,7 @@ func TestAFiltersSearchReachesEveryValue(t *testing.T) {
 	p.see(":focus", "Filter")
 
 	// The same with the keyboard alone, and by a name that only the browser knows.
-	p.press("f")
+	p.shortcut("f")
 	p.see(".menu:focus-within", "Country")
 	p.fill("Search the choices", "Country")
 	p.press(kb.ArrowDown + kb.Enter)
@@ -147,7 +147,7 @@ func TestAFiltersSearchReachesEveryValue(t *testing.T) {
 func TestALinkFilterKeepsItsNameAndLongValuesFitAPhone(t *testing.T) {
 	t.Parallel()
 	p, w := newOwner(t)
-	long := strings.Repeat("W", 255)
+	long := strings.Repeat("M", 255)
 	code := w.Create(rig.JSON{"url": landingSite(t), "code": long[:30]})
 	id := w.Get("/api/v1/urls/" + code).JSON()["id"].(string)
 	w.Visit(code + "?utm_campaign=" + long)

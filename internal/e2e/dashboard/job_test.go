@@ -15,7 +15,8 @@ import (
 
 func TestAMarketerDoesTheirWholeJob(t *testing.T) {
 	t.Parallel()
-	c, site, p := cluster(t), landingSite(t), newPerson(t)
+	c, site, p := rig.New(t, rig.Options{}), landingSite(t), newPerson(t) // a server that has no owner yet
+	p.base = c.API.URL
 
 	// Set up, from the link that `hoplog up` printed.
 	setup := regexp.MustCompile(`http\S+/app/setup#\w+`).FindString(c.API.Log())
@@ -87,6 +88,7 @@ func TestAMarketerDoesTheirWholeJob(t *testing.T) {
 	// Invite a viewer, who sees everything and can change nothing.
 	p.click("Settings", "Members", "Invite someone", "Viewer", "Create invitation")
 	viewer := newPerson(t)
+	viewer.base = p.base
 	viewer.join(p.input("Invitation link").Value)
 	viewer.see(".link", "summer")
 	viewer.seeNo("body", "New link")

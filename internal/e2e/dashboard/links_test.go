@@ -132,16 +132,16 @@ func TestTheKeyboardAloneIsEnough(t *testing.T) {
 	p, w := newOwner(t)
 	site := landingSite(t)
 
-	p.press("c")
+	p.shortcut("c")
 	p.see("h1", "New link")
 	p.press(site + kb.Tab + "typed" + kb.Enter)
 	p.see(".link", "typed")
 	w.Visit("typed").WantRedirect(site + "/")
 	w.AwaitClicks("typed", 1)
 
-	p.press("a")
+	p.shortcut("a")
 	p.see(".figure", "Clicks 1")
-	p.press("p")
+	p.shortcut("p")
 	p.see(".menu :focus", "Last 30 days")
 	p.press(kb.ArrowUp + kb.Enter)
 	p.see(".toolbar :focus", "Last 7 days")
@@ -154,7 +154,7 @@ func TestTheKeyboardAloneIsEnough(t *testing.T) {
 	p.press(kb.ArrowLeft)
 	p.see(".tip .now strong", "0")
 
-	p.press("r")
+	p.shortcut("r")
 	p.see(".feed li", "typed")
 	w.Visit("typed", "Referer", "https://just-now.example/")
 	p.see(".feed li:first-child", "just-now.example")

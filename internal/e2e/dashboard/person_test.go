@@ -158,6 +158,17 @@ func (p *person) press(keys string) {
 	testenv.Must(p.t, p.Do(chromedp.KeyEvent(keys)))
 }
 
+// shortcut presses a letter as a keyboard does, so that a page which handles the key keeps it from being typed. With
+// press, the letter comes as an event of its own, and lands in any field that has got the focus by then.
+func (p *person) shortcut(letter string) {
+	p.t.Helper()
+	testenv.Must(p.t, p.Settle())
+	for _, event := range []input.DispatchKeyEventParams{{Type: "keyDown", Key: letter, Text: letter}, {Type: "keyUp", Key: letter}} {
+		_, err := chromedp.Call(p.Context, input.DispatchKeyEvent, event)
+		testenv.Must(p.t, err)
+	}
+}
+
 // paste puts text on the clipboard and pastes it wherever the focus is.
 func (p *person) paste(text string) {
 	p.t.Helper()
