@@ -38,13 +38,15 @@ type Service struct {
 	links *linklist.Reader
 	stats *stats.Service
 	slots *fair.Semaphore[fair.Tenant]
+	// A workspace's exports read one page at a time. Side by side, they would keep every processor busy.
+	readers *fair.Semaphore[uint64]
 }
 
 // New returns a Service on a migrated database.
 func New(pool *pgxpool.Pool, site link.Site, statistics *stats.Service) *Service {
 	return &Service{
 		pool: pool, site: site, links: linklist.New(pool, site), stats: statistics,
-		slots: fair.New[fair.Tenant](maxAtOnce, tenantAtOnce),
+		slots: fair.New[fair.Tenant](maxAtOnce, tenantAtOnce), readers: fair.New[uint64](maxAtOnce, 1),
 	}
 }
 
@@ -136,6 +138,11 @@ func (e *Export) Write(ctx context.Context, w io.Writer) error {
 }
 
 func (e *Export) read(ctx context.Context, cursor string) (p page, err error) {
+	release, err := e.readers.Acquire(ctx, e.who.Workspace)
+	if err != nil {
+		return p, err
+	}
+	defer release()
 	if p.links, p.next, err = e.links.Page(ctx, e.who.Workspace, linklist.Filter{Archived: "any"}, cursor, pageSize); err != nil {
 		return p, err
 	}
