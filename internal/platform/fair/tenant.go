@@ -24,10 +24,6 @@ func WithTenant(ctx context.Context, tenant Tenant) context.Context {
 	return context.WithValue(ctx, tenantKey{}, tenant)
 }
 
-// WithoutTenant returns a context whose work is Hoplog's own. Work under a lock that all tenants share needs one, or
-// the others would wait while the holder waits for its own tenant's share of something else.
-func WithoutTenant(ctx context.Context) context.Context { return WithTenant(ctx, Tenant{}) }
-
 // TenantOf returns whom a context's work is charged to.
 func TenantOf(ctx context.Context) Tenant {
 	tenant, _ := ctx.Value(tenantKey{}).(Tenant)

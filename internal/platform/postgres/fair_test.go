@@ -44,7 +44,7 @@ func TestTenantsCannotHoldThePool(t *testing.T) {
 		wantWaiting(workspace + 1)
 	}
 	wantWaiting(4)
-	hold(fair.WithoutTenant(of(1)))
+	hold(fair.WithTenant(of(1), fair.Tenant{}))
 	last.Release()
 	hold(of(4))
 }

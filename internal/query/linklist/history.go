@@ -21,7 +21,7 @@ func (r *Reader) Edits(ctx context.Context, l *link.Link, cursor string) ([]link
 	if cursor != "" {
 		var err error
 		if before, err = strconv.ParseInt(cursor, 10, 32); err != nil {
-			return nil, "", errCursor
+			return nil, "", ErrCursor
 		}
 	}
 	edits, cut, err := readPage(ctx, r, scanEdit, `

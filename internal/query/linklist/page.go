@@ -110,7 +110,8 @@ func (s *selection) newest(n int) string {
 	return fmt.Sprintf(`(SELECT * FROM (%s) AS links %s %d) AS links`, strings.Join(parts, " UNION ALL "), newestFirst, n)
 }
 
-var errCursor = fault.Field(fault.Invalid, "cursor", "is not the next value of an earlier page")
+// ErrCursor is the refusal of a cursor that no page has given.
+var ErrCursor = fault.Field(fault.Invalid, "cursor", "is not the next value of an earlier page")
 
 // Page returns up to limit links, newest first, and the cursor of the next page, which is empty after the last. A page
 // of large links has fewer, but at least one.
@@ -122,7 +123,7 @@ func (r *Reader) Page(ctx context.Context, workspace uint64, f Filter, cursor st
 	if cursor != "" {
 		var micros, id int64
 		if _, err := fmt.Sscanf(cursor, "%x_%x", &micros, &id); err != nil || time.UnixMicro(micros).Year() < 0 {
-			return nil, "", errCursor
+			return nil, "", ErrCursor
 		}
 		s.ordered = append(s.ordered, "(created_at, id) < (@at, @id)")
 		s.args["at"], s.args["id"] = time.UnixMicro(micros), id

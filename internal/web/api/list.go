@@ -27,8 +27,6 @@ const (
 	unclickedCursor = "0."
 )
 
-var errBadCursor = fault.Field(fault.Invalid, "cursor", "is not the next value of an earlier page")
-
 type listInput struct {
 	linklist.Filter
 	IDs    []uint64 `query:"ids" maxItems:"200" doc:"Only the links with these ids, in this order, without counts and whatever the limit. Other filters apply too."`
@@ -137,7 +135,7 @@ func (a *api) listByID(c *call, in *listInput, body *linkListBody) (next string,
 	}
 	done, err := strconv.Atoi(cmp.Or(in.Cursor, "0"))
 	if err != nil || done < 0 || done > len(in.IDs) {
-		return "", errBadCursor
+		return "", linklist.ErrCursor
 	}
 	found, cut, err := a.LinkList.PageByID(c, c.who.Workspace, in.IDs[done:], &in.Filter)
 	for _, l := range found {
@@ -158,7 +156,7 @@ func (a *api) listByClicks(c *call, in *listInput, body *linkListBody) (next str
 	if in.Cursor != "" {
 		after = &stats.Tally{}
 		if _, err := fmt.Sscanf(in.Cursor, "%d.%d", &after.Clicks, &after.ID); err != nil {
-			return "", errBadCursor
+			return "", linklist.ErrCursor
 		}
 	}
 	for run := 2 * in.Limit; ; run = min(20*run, 100_000) {
